@@ -13,7 +13,7 @@ from scipy.cluster.hierarchy import fcluster
 import homonym
 from benchmarks.cluster_sets import b3, model_of
 from benchmarks.measure import arguments, print_table
-from homonym.coref.models import poster
+from homonym.coref.search import poster
 
 
 def main() -> None:

@@ -15,13 +15,13 @@ from homonym.coref.clusters.constraints import no_constraints
 from homonym.coref.mentions.corpus import Corpus, join_parts, read_part
 from homonym.coref.mentions.spans import find_names
 from homonym.coref.mentions.vectors import weigh
-from homonym.coref.models import poster
-from homonym.coref.workspace import Workspace
-from homonym.execute.threads import Threads
+from homonym.coref.search import poster
 from homonym.formats.mediawiki.articles import resolve_documents
 from homonym.metrics.coreference import b_cubed, overlap
-from homonym.pipeline.hide_names import hide_names
 from homonym.records import Document
+from homonym.runtime.threads import Threads
+from homonym.runtime.workspace import Workspace
+from homonym.verbs.hide_names import hide_names
 
 SPACE = Workspace(Threads(1))
 _BATCH = 200

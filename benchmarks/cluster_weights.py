@@ -12,11 +12,11 @@ import numpy as np
 from benchmarks.cluster_lessons import Collection, Family, families
 from benchmarks.cluster_sets import SPACE, corpus_of
 from benchmarks.measure import arguments
-from homonym.coref.evidence.features import FEATURES
 from homonym.coref.mentions.spans import open_mentions
 from homonym.coref.mentions.vectors import NAME
-from homonym.coref.models.factors import Weights, save_weights
-from homonym.coref.models.learn import Examples, Lesson, Training, fit, new_lesson, pool, practise
+from homonym.coref.scoring.factors import Weights, save_weights
+from homonym.coref.scoring.features import FEATURES
+from homonym.coref.training.fitting import Examples, Lesson, Training, fit, new_lesson, pool, practise
 from homonym.formats.mediawiki.articles import resolve_documents
 
 HIDDEN = (40, 16)

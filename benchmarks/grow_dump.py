@@ -18,9 +18,9 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from benchmarks.measure import arguments, print_table
-from homonym.files import refuse_to_overwrite, write_atomically
 from homonym.formats.mediawiki.dump import Page, Site, parse_pages, read_pages, read_site, split_dump
 from homonym.formats.mediawiki.header import read_head
+from homonym.storage.files import refuse_to_overwrite, write_atomically
 
 KINDS = ("words", "aliases", "entities")
 PAGES_PER_STREAM = 100

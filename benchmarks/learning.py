@@ -19,17 +19,17 @@ from scipy import sparse
 
 from benchmarks.measure import HOMONYM, arguments, print_table, run
 from benchmarks.paper.study import Study
-from homonym.execute.executor import open_executor
 from homonym.formats.documents import ReadOptions
+from homonym.kb.build.sources import sort_sources, write_shards
 from homonym.kb.corpus import draws
 from homonym.kb.knowledge import Knowledge
 from homonym.learn.settings import Settings, choose_settings
-from homonym.pipeline.jobs.job import Job
-from homonym.pipeline.training.aliases import Build
-from homonym.pipeline.training.sources import sort_sources, write_shards
-from homonym.pipeline.training.tune import classify
-from homonym.pipeline.training.weights import train_weights
-from homonym.tables import Ragged, Table, cut, distinct, group_bounds, load, look_up, take
+from homonym.learn.training.build import Build
+from homonym.learn.training.tune import classify
+from homonym.learn.training.weights import train_weights
+from homonym.runtime.executor import open_executor
+from homonym.runtime.job import Job
+from homonym.storage.tables import Ragged, Table, cut, distinct, group_bounds, load, look_up, take
 from homonym.text.sparse import VALUE_BITS, VALUE_MASK
 
 _EPOCHS = 4

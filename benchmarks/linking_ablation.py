@@ -12,11 +12,11 @@ import numpy as np
 import homonym
 from benchmarks.linking_accuracy import Bench, train
 from benchmarks.measure import arguments, print_table
-from homonym.execute.executor import open_executor
-from homonym.linking import signals
-from homonym.linking.detector import untrained_detector
-from homonym.linking.sparse import pack_signals
-from homonym.pipeline.jobs.job import Job
+from homonym.linking.detection.detector import untrained_detector
+from homonym.linking.features import declaration as signals
+from homonym.linking.features.sparse import pack_signals
+from homonym.runtime.executor import open_executor
+from homonym.runtime.job import Job
 
 GROUPS = (
     *(signals.PRIOR, signals.CLASSIFIER, signals.NAME_MATCH, signals.CONTEXT, signals.POPULARITY),
@@ -42,10 +42,10 @@ def without(group: str | None, job: Job):
     for stage in [*job.folder.glob("linking-*"), *job.folder.glob("fitting-*")]:
         shutil.rmtree(stage)
     with (
-        mock.patch("homonym.linking.evidence.pack_signals", pack_the_rest),
-        mock.patch("homonym.linking.collective.pack_signals", pack_the_rest),
-        mock.patch("homonym.pipeline.training.ranker.fit_detector", lambda *_: untrained_detector()),
-        mock.patch("homonym.pipeline.train.open_job", lambda *_, **__: contextlib.nullcontext(job)),
+        mock.patch("homonym.linking.features.local.pack_signals", pack_the_rest),
+        mock.patch("homonym.linking.features.collective.pack_signals", pack_the_rest),
+        mock.patch("homonym.linking.training.stages.fit_detector", lambda *_: untrained_detector()),
+        mock.patch("homonym.verbs.train.open_job", lambda *_, **__: contextlib.nullcontext(job)),
     ):
         yield
 

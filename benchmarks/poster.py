@@ -14,14 +14,14 @@ import numpy as np
 import homonym
 from benchmarks.cluster_sets import SPACE, arguments, b3, corpus_of, labels_in, made, model_of
 from benchmarks.measure import print_table
-from homonym.coref.evidence.collection import gather_evidence
+from homonym.coref.blocking.collection import gather_evidence
 from homonym.coref.mentions.vectors import weigh
-from homonym.coref.models import levels, poster
-from homonym.coref.models.factors import default_weights
-from homonym.coref.workspace import Workspace
-from homonym.execute.threads import Threads
+from homonym.coref.scoring.factors import default_weights
+from homonym.coref.search import levels, poster
 from homonym.infer.rounds import Chain, Plan, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
+from homonym.runtime.threads import Threads
+from homonym.runtime.workspace import Workspace
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 RUNS, TASKS, TASKS_FOR_MODELS = 5, (1, 2, 5, 10, 50), 5

@@ -14,10 +14,11 @@ import numpy as np
 import homonym
 from benchmarks.measure import HOMONYM, arguments, print_table, run
 from homonym.example import WIKI
-from homonym.kb.index import KEY_SPACE, build_directory
-from homonym.pipeline.model_format import MODEL
-from homonym.store import locked, open_store, write_store
-from homonym.tables import bounds_of
+from homonym.kb.index import build_directory
+from homonym.kernels.hashing import KEY_SPACE
+from homonym.model.format import MODEL
+from homonym.storage.store import locked, open_store, write_store
+from homonym.storage.tables import bounds_of
 
 _SENTENCE = "The band Vellin played in Corvane."
 _READ_EVERY_PAGE = """

@@ -27,7 +27,7 @@ def probe(command: Sequence[object], prefix: Sequence[str] = ()) -> tuple[Cost, 
 
 def main() -> None:
     from homonym.apps import cli
-    from homonym.execute.dask import Cluster
+    from homonym.runtime.dask import Cluster
 
     report, stages, plain_map = Path(sys.argv.pop(1)), list[tuple[float, float]](), Cluster.map
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import pytest
 
 import homonym
+from tests.apps.server.running import running
 from tests.manual.examples import agree, examples_of, run
 from tests.manual.files import make_files
-from tests.server.running import running
 
 ROOT = Path(__file__).parents[1]
 PAGES = {page: page.read_text(encoding="utf-8") for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}

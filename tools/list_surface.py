@@ -14,11 +14,11 @@ import typer
 
 import homonym
 from homonym.apps.cli import COMMANDS
+from homonym.coref.state import settings as clustering
 from homonym.example import WIKI
 from homonym.formats.options import INPUT_FORMATS, OFFSET_UNITS
 from homonym.formats.writers import OUTPUT_FORMATS
 from homonym.learn import settings as classifier
-from homonym.pipeline.clustering import settings as clustering
 
 # Users make these. The other classes only come back from functions, so their constructors are private.
 CONSTRUCTED = ("ReadOptions",)

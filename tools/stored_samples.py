@@ -13,9 +13,9 @@ import tempfile
 from pathlib import Path
 
 import homonym
-from homonym.coref.state import STATE
+from homonym.coref.state.stored import STATE
 from homonym.example import WIKI
-from homonym.pipeline.model_format import MODEL
+from homonym.model.format import MODEL
 from tests.stored.samples import FOLDER, answers_of_model, answers_of_state
 
 METHODS = ("full", "tsrl", "pac", "signhash", "mtrl", "prior")

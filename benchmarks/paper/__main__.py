@@ -9,11 +9,11 @@ from benchmarks.paper import groups, tables
 from benchmarks.paper.figures import show
 from benchmarks.paper.recipes import NAMES, paper_settings, table_rows
 from benchmarks.paper.study import Study
-from homonym.execute.executor import open_executor
 from homonym.formats.documents import ReadOptions
+from homonym.kb.build.sources import sort_sources, write_shards
 from homonym.learn.settings import LINEAR, Settings
-from homonym.pipeline.jobs.job import Job
-from homonym.pipeline.training.sources import sort_sources, write_shards
+from homonym.runtime.executor import open_executor
+from homonym.runtime.job import Job
 
 _NEWS = {"aida-testb": "testb", "msnbc": "MSNBC", "aquaint": "AQUAINT", "ace2004": "ACE2004"}
 _PARTS = ("tables", "groups", "sharing", "bound")

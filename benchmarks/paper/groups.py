@@ -15,8 +15,8 @@ from homonym.learn.bound import excess_risk_bound
 from homonym.learn.methods import fit
 from homonym.learn.problem import Problem, assemble_problem
 from homonym.learn.settings import ALL_TERMS, Settings
-from homonym.pipeline.training.weights import read_runs
-from homonym.tables import cut, distinct, group_sums, look_up, owners
+from homonym.learn.training.weights import read_runs
+from homonym.storage.tables import cut, distinct, group_sums, look_up, owners
 
 _SIZES = range(3, 9)  # MTRL needs U times TSRL's R to have as many parameters
 _MOST_EXAMPLES = 1500

@@ -3,11 +3,12 @@
 import dataclasses
 
 from benchmarks.paper.study import Study, label, remember
+from homonym.kb.build.aliases import build_aliases
 from homonym.kb.corpus import Fold
 from homonym.learn.settings import Settings, choose_settings
-from homonym.pipeline.training.aliases import Build, build_aliases
-from homonym.pipeline.training.tune import hold_out, search_grid
-from homonym.pipeline.training.weights import read_material
+from homonym.learn.training.build import Build
+from homonym.learn.training.tune import hold_out, search_grid
+from homonym.learn.training.weights import read_material
 
 NAMES = {"pac": "PAC", "signhash": "MTL-SH", "mtrl": "MTRL", "tsrl": "TSRL"}
 _JUDGED_ALIASES = 1000
@@ -19,7 +20,7 @@ def paper_settings(wiki: Study) -> dict[str, Settings]:
     build = Build(choose_settings("tsrl", "paper", {"definitions": 0}), False, fold=Fold(0, (0.15, 0.15), 0))
 
     def search(settings: Settings) -> list[float]:
-        parts = build_aliases(job, wiki.shards, wiki.catalogue, build)
+        parts = build_aliases(job, wiki.shards, wiki.catalogue, build.counting)
         material = read_material(job, wiki.shards, parts, build)
         trial = hold_out(job, wiki.shards, parts, material, build, _JUDGED_ALIASES)
         alike = dataclasses.replace(settings, candidates=build.settings.candidates, features=build.settings.features)

@@ -18,8 +18,8 @@ from homonym.learn.groups import plan_groups
 from homonym.learn.methods import fit
 from homonym.learn.problem import Problem, assemble_problem
 from homonym.learn.settings import Settings, choose_settings
-from homonym.pipeline.training.weights import read_runs
-from homonym.tables import Table, bounds_of, distinct, group_bounds, load, look_up, owners, ranks, take
+from homonym.learn.training.weights import read_runs
+from homonym.storage.tables import Table, bounds_of, distinct, group_bounds, load, look_up, owners, ranks, take
 
 _KEPT = (1, 2, 5, 10)
 _FEWEST_EXAMPLES = 12  # of a chosen alias, and of its neighbours together

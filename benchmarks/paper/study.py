@@ -13,22 +13,23 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import homonym
-from homonym.files import write_atomically
 from homonym.kb.aliases import identify
+from homonym.kb.build.aliases import build_aliases
+from homonym.kb.build.entities import build_catalogue
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.kb.matching import read_texts
 from homonym.learn.groups import find_tasks
 from homonym.learn.inputs import make_inputs
 from homonym.learn.settings import Settings
+from homonym.learn.training.build import Build
+from homonym.learn.training.weights import Material, read_material, train_weights
 from homonym.learn.weights import Weights
 from homonym.linking.lexicon import Lexicon
 from homonym.linking.linker import Request, link_documents
-from homonym.linking.local import LocalMethod
-from homonym.pipeline.jobs.job import Job
-from homonym.pipeline.training.aliases import Build, build_aliases
-from homonym.pipeline.training.entities import build_catalogue
-from homonym.pipeline.training.weights import Material, read_material, train_weights
-from homonym.tables import Ragged, Table, group_sums, load, look_up, owners, ranks, select, sort_by_key, take
+from homonym.linking.ranking.by_alias import LocalMethod
+from homonym.runtime.job import Job
+from homonym.storage.files import write_atomically
+from homonym.storage.tables import Ragged, Table, group_sums, load, look_up, owners, ranks, select, sort_by_key, take
 from homonym.text.context import token_spans
 from homonym.text.features import field_terms
 from homonym.text.tokens import hash_strings, pack, tokenize_ranges
@@ -92,7 +93,7 @@ class Study:
 
     def parts(self, settings: Settings) -> Parts:
         job = self.job.within(f"top-{settings.candidates}", "")
-        return build_aliases(job, self.shards, self.catalogue, Build(settings, False))
+        return build_aliases(job, self.shards, self.catalogue, Build(settings, False).counting)
 
     def material(self, settings: Settings) -> Material:
         """Contexts are read once for all settings that have the same features."""

@@ -18,7 +18,7 @@ from homonym.learn.methods import fit
 from homonym.learn.problem import Examples, Problem, Tasks
 from homonym.learn.settings import Settings, choose_settings
 from homonym.learn.weights import Weights, index_weights, score_senses
-from homonym.tables import Ragged, owners
+from homonym.storage.tables import Ragged, owners
 from homonym.text.sparse import TERM_MASK, VALUE_BITS, VALUE_MASK
 
 _VOCABULARY, _WORDS, _TESTED, _REPEATS = 100, 10, 2000, 5

@@ -9,7 +9,7 @@ from benchmarks.paper.figures import f1, gain, macro, micro, show
 from benchmarks.paper.study import Outcome, Study
 from homonym.learn.groups import plan_groups
 from homonym.learn.settings import Settings
-from homonym.tables import Table, distinct, load, look_up, owners, select, take
+from homonym.storage.tables import Table, distinct, load, look_up, owners, select, take
 from homonym.text.sparse import VALUE_BITS
 
 PAC, MTL_SH, MTRL, TSRL = (f"{name}, gold mentions" for name in ("PAC", "MTL-SH", "MTRL", "TSRL"))

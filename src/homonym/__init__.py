@@ -14,26 +14,26 @@ _HOMES = {
     "InputError": "errors",
     "ModelError": "errors",
     "SettingsError": "errors",
-    "show_progress": "progress",
+    "show_progress": "runtime.progress",
     "ReadOptions": "formats.options",
     "read": "formats.documents",
-    "convert": "pipeline.convert",
-    "train": "pipeline.train",
-    "Model": "pipeline.model",
-    "load": "pipeline.model",
-    "info": "pipeline.info",
-    "link": "pipeline.link",
-    "add": "pipeline.add",
-    "cluster": "pipeline.cluster",
-    "Clustering": "pipeline.cluster",
-    "hide_names": "pipeline.hide_names",
+    "convert": "verbs.convert",
+    "train": "verbs.train",
+    "Model": "model.model",
+    "load": "model.model",
+    "info": "verbs.info",
+    "link": "verbs.link",
+    "add": "verbs.add",
+    "cluster": "verbs.cluster",
+    "Clustering": "verbs.cluster",
+    "hide_names": "verbs.hide_names",
     "serve": "apps.server",
-    "resolve": "pipeline.resolve",
-    "evaluate": "pipeline.evaluate",
-    "solve": "pipeline.solve",
-    "Solution": "pipeline.solve",
+    "resolve": "verbs.resolve",
+    "evaluate": "verbs.evaluate",
+    "solve": "verbs.solve",
+    "Solution": "verbs.solve",
     "FactorModel": "infer.custom",
-    "Results": "pipeline.results",
+    "Results": "formats.results",
     "report": "apps.report",
 }
 
@@ -47,23 +47,23 @@ if TYPE_CHECKING:
     from homonym.errors import SettingsError as SettingsError
     from homonym.formats.documents import read as read
     from homonym.formats.options import ReadOptions as ReadOptions
+    from homonym.formats.results import Results as Results
     from homonym.infer.custom import FactorModel as FactorModel
-    from homonym.pipeline.add import add as add
-    from homonym.pipeline.cluster import Clustering as Clustering
-    from homonym.pipeline.cluster import cluster as cluster
-    from homonym.pipeline.convert import convert as convert
-    from homonym.pipeline.evaluate import evaluate as evaluate
-    from homonym.pipeline.hide_names import hide_names as hide_names
-    from homonym.pipeline.info import info as info
-    from homonym.pipeline.link import link as link
-    from homonym.pipeline.model import Model as Model
-    from homonym.pipeline.model import load as load
-    from homonym.pipeline.resolve import resolve as resolve
-    from homonym.pipeline.results import Results as Results
-    from homonym.pipeline.solve import Solution as Solution
-    from homonym.pipeline.solve import solve as solve
-    from homonym.pipeline.train import train as train
-    from homonym.progress import show_progress as show_progress
+    from homonym.model.model import Model as Model
+    from homonym.model.model import load as load
+    from homonym.runtime.progress import show_progress as show_progress
+    from homonym.verbs.add import add as add
+    from homonym.verbs.cluster import Clustering as Clustering
+    from homonym.verbs.cluster import cluster as cluster
+    from homonym.verbs.convert import convert as convert
+    from homonym.verbs.evaluate import evaluate as evaluate
+    from homonym.verbs.hide_names import hide_names as hide_names
+    from homonym.verbs.info import info as info
+    from homonym.verbs.link import link as link
+    from homonym.verbs.resolve import resolve as resolve
+    from homonym.verbs.solve import Solution as Solution
+    from homonym.verbs.solve import solve as solve
+    from homonym.verbs.train import train as train
 
 
 __all__ = sorted(_HOMES)

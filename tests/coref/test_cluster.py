@@ -10,8 +10,8 @@ import homonym
 from homonym.coref.mentions.corpus import read_part
 from homonym.coref.mentions.spans import find_names
 from homonym.coref.mentions.vectors import WORDS, weigh
-from homonym.coref.workspace import Workspace
-from homonym.execute.threads import Threads
+from homonym.runtime.threads import Threads
+from homonym.runtime.workspace import Workspace
 from tests.coref.notes import b_cubed, halvik_notes, ids_of, note, people, shape
 
 

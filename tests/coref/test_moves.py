@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.sparse import csr_array
 
-from homonym.coref.annealing.graph import GraphLevel, new_graph
-from homonym.coref.annealing.moves import Proposals, sample
-from homonym.coref.annealing.partition import Problem, rows_of
-from homonym.coref.workspace import Workspace
-from homonym.execute.threads import Threads
+from homonym.coref.search.graph import GraphLevel, new_graph
+from homonym.coref.search.moves import Proposals, sample
+from homonym.coref.search.partition import Problem, rows_of
 from homonym.infer.rounds import Step
+from homonym.runtime.threads import Threads
+from homonym.runtime.workspace import Workspace
 from tests.coref.notes import shape
 
 KINDS = {

@@ -6,11 +6,11 @@ import homonym
 from homonym.coref.clusters.constraints import no_constraints
 from homonym.coref.mentions.corpus import read_part
 from homonym.coref.mentions.vectors import weigh
-from homonym.coref.models import poster
-from homonym.coref.workspace import Workspace
-from homonym.execute.threads import Threads
+from homonym.coref.search import poster
 from homonym.infer.rounds import Chain, Plan, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
+from homonym.runtime.threads import Threads
+from homonym.runtime.workspace import Workspace
 from tests.coref.notes import b_cubed, ids_of, people, shape
 
 DOCUMENTS = people(120, 8)

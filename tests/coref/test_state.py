@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 import homonym
-from homonym.coref.state import STATE
-from homonym.pipeline.clustering import search as cluster_search
-from homonym.store import open_store, write_store
+from homonym.coref.search import run as cluster_search
+from homonym.coref.state.stored import STATE
+from homonym.storage.store import open_store, write_store
 from tests.coref.notes import b_cubed, halvik_notes, ids_of, note, people, shape
 
 

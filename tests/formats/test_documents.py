@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homonym.errors import HomonymWarning, InputError, SettingsError
-from homonym.files import check_input, refuse_to_overwrite
 from homonym.formats import jsonl, source
 from homonym.formats.documents import ReadOptions, read, read_located, total_size
+from homonym.storage.files import check_input, refuse_to_overwrite
 from tests.formats.saving import save
 
 DOCUMENTS = [

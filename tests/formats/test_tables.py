@@ -110,7 +110,7 @@ def test_the_name_stands_in_for_a_missing_id():
 
 
 def test_columns_that_were_not_recognised_are_named(capsys, monkeypatch):
-    monkeypatch.setattr("homonym.progress._enabled", True)
+    monkeypatch.setattr("homonym.runtime.progress._enabled", True)
     entities(save("a.csv", "Nr,Name,Spellings\n1,Vellin,Velin\n"))
     assert "names serve as ids, and linking ignores the columns ['Nr', 'Spellings']" in capsys.readouterr().err
 

@@ -18,10 +18,10 @@ from homonym.formats.annotations.nif import parse_turtle, to_turtle
 from homonym.formats.documents import read, write
 from homonym.formats.entities import read_entities
 from homonym.formats.predictions import read_predictions
+from homonym.formats.results import Results
 from homonym.formats.writers import write_records
-from homonym.pipeline.convert import convert
-from homonym.pipeline.evaluate import evaluate
-from homonym.pipeline.results import Results
+from homonym.verbs.convert import convert
+from homonym.verbs.evaluate import evaluate
 from tests.formats.saving import save
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")

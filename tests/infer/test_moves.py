@@ -8,7 +8,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import homonym
-from homonym.execute.threads import Threads
 from homonym.infer import partition_moves, table_moves
 from homonym.infer.custom import CustomLevel
 from homonym.infer.partition import build_graph, partition_search
@@ -17,6 +16,7 @@ from homonym.infer.rounds import Chain, Plan, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
 from homonym.infer.table_space import new_workspace
 from homonym.infer.tables import build_tables, fuse, table_search
+from homonym.runtime.threads import Threads
 from tests.infer.problems import (
     assignments,
     canonical,

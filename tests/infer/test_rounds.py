@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from homonym.execute.threads import Threads
 from homonym.infer.rounds import Chain, Outcome, Plan, Task, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
+from homonym.runtime.threads import Threads
 
 
 class Scripted:

@@ -8,7 +8,7 @@ from homonym.kb.index import decode_counts, encode_counts
 from homonym.kb.likeness import LIKENESS
 from homonym.kb.matching import match_aliases
 from homonym.kb.spelling import Spelling, nearest_aliases
-from homonym.tables import Ragged, look_up
+from homonym.storage.tables import Ragged, look_up
 from homonym.text.names import spell
 from homonym.text.tokens import name_keys, pack, tokenize
 from tests.linking.world import annotated, answer, dump, links

@@ -3,7 +3,7 @@
 import numpy as np
 
 from homonym.learn.problem import Examples, Problem, Tasks
-from homonym.tables import Ragged, bounds_of, owners
+from homonym.storage.tables import Ragged, bounds_of, owners
 
 VOCABULARY = 60
 TERMS = np.arange(1, VOCABULARY + 1) * 270_001

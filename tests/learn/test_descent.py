@@ -14,7 +14,7 @@ from homonym.learn.methods import fit
 from homonym.learn.problem import shared_entities
 from homonym.learn.settings import choose_settings
 from homonym.learn.signhash import _hash_examples
-from homonym.tables import Ragged, owners, ranks
+from homonym.storage.tables import Ragged, owners, ranks
 from tests.learn.problems import TERMS, VOCABULARY, dense, dense_layers, loss, loss_slope, make_problem, network_scores
 
 GROUP = {1: [0, 1, 2], 2: [2, 3], 3: [3, 0, 4, 5]}

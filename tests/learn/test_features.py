@@ -2,10 +2,10 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from homonym.kernels.hashing import combine
 from homonym.learn.inputs import fold, make_inputs
 from homonym.text.context import Spans, build_context, neighbours
 from homonym.text.features import FIELD, NO_TOKEN, extract_features, field_terms
-from homonym.text.hashing import combine
 from homonym.text.tokens import AFTER_LINE, AFTER_STOP, pack, tokenize
 
 WORDS = ["the", "of", "Vellin", "KW", "rock", "band", "released", "album", "1984", ".", ",", "\n", "\n\n", "维", "林"]

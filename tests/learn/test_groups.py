@@ -9,7 +9,7 @@ from homonym.learn.bound import excess_risk_bound
 from homonym.learn.groups import plan_groups
 from homonym.learn.methods import fit
 from homonym.learn.settings import Settings, choose_settings
-from homonym.tables import Ragged, bounds_of
+from homonym.storage.tables import Ragged, bounds_of
 from tests.learn.problems import dense, dense_layers, make_problem
 
 CHAIN = {1: [0, 1], 2: [1, 2], 3: [2, 3]}

@@ -7,7 +7,7 @@ import homonym
 from homonym.errors import HomonymWarning
 from homonym.example import WIKI
 from homonym.learn.settings import METHODS
-from homonym.pipeline.training.tune import best_on_grid
+from homonym.learn.training.tune import best_on_grid
 
 BAND, CITY = "Vellin (band)", "Vellin (city)"
 ALBUM, MAYOR = "Vellin released an album.", "Vellin elected a mayor."

@@ -7,7 +7,7 @@ import pytest
 import homonym
 from homonym.example import WIKI
 from homonym.learn import network
-from homonym.linking import ranker
+from homonym.linking.ranking import ranker
 
 PACKED_MULTIPLY = {"x86_64": r"\bv?(mul|fmadd\d+)ps\b", "aarch64": r"\bfm(la|ul)\s+v\d+\.4s"}
 

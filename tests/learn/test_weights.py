@@ -7,7 +7,7 @@ from homonym.learn.fitted import compress
 from homonym.learn.methods import fit
 from homonym.learn.settings import METHODS, choose_settings
 from homonym.learn.weights import Weights, feature_effects, index_weights, score_senses
-from homonym.tables import take
+from homonym.storage.tables import take
 from tests.learn.problems import dense, dense_layers, make_problem, network_scores
 
 GROUPS = [{1: [0, 1, 2], 2: [2, 3]}, {3: [4, 5]}, {4: [3, 0], 5: [0, 6, 7, 8]}]

@@ -10,16 +10,16 @@ from hypothesis import strategies as st
 
 import homonym
 from homonym.kb.profiles import Profiles
-from homonym.linking import detector
-from homonym.linking.agreement import Votes, agreement
 from homonym.linking.batch import Batch, mentions_at
-from homonym.linking.lattice import FEATURE_BITS, build_lattice
-from homonym.linking.overlap import context_overlap
-from homonym.linking.ranker import HIDDEN, Lists, Ranker, add_gradient, attribute, fit_ranker, score_rows
-from homonym.linking.rows import Rows, row_keys
-from homonym.linking.signals import NUMBERS
-from homonym.linking.sparse import pack_signals
-from homonym.tables import Ragged, bounds_of
+from homonym.linking.candidates.rows import Rows, row_keys
+from homonym.linking.detection import detector
+from homonym.linking.detection.lattice import FEATURE_BITS, build_lattice
+from homonym.linking.features.agreement import Votes, agreement
+from homonym.linking.features.declaration import NUMBERS
+from homonym.linking.features.overlap import context_overlap
+from homonym.linking.features.sparse import pack_signals
+from homonym.linking.ranking.ranker import HIDDEN, Lists, Ranker, add_gradient, attribute, fit_ranker, score_rows
+from homonym.storage.tables import Ragged, bounds_of
 from homonym.text.features import field_terms
 from homonym.text.tokens import pack
 

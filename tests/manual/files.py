@@ -8,7 +8,7 @@ import shutil
 import homonym
 from homonym.example import WIKI
 from tests.coref.notes import HALVIK, note
-from tests.mediawiki.test_wikidata import ARRAY, TABLE
+from tests.formats.mediawiki.test_wikidata import ARRAY, TABLE
 
 LETTERS = {
     "1911-03.txt": "The glazier Dorn Halvik cut the glass for our windows. We met Ysolde Brack, the chemist.\n",

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from homonym.metrics.matching import heaviest_matching
-from homonym.pipeline.evaluate import evaluate
+from homonym.verbs.evaluate import evaluate
 
 
 def document(clusters):

@@ -20,7 +20,7 @@ from pathlib import Path
 import numpy as np
 
 import homonym
-from homonym.store import MANIFEST, _digest
+from homonym.storage.store import MANIFEST, _digest
 from tests.stored.samples import VERSIONS, record_of
 
 KINDS = ("extreme", "negative", "random", "near", "shuffled", "zero")

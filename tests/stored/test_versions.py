@@ -6,8 +6,8 @@ import shutil
 import pytest
 
 import homonym
-from homonym.coref.state import STATE
-from homonym.pipeline.model_format import MODEL
+from homonym.coref.state.stored import STATE
+from homonym.model.format import MODEL
 from tests.stored.samples import VERSIONS, answers_of_model, answers_of_state, record_of, unpack
 
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from homonym.kernels.hashing import combine
 from homonym.text.abbreviations import find_abbreviations
 from homonym.text.dates import is_date_or_number
-from homonym.text.hashing import combine
 from homonym.text.names import spell, uninverted, without_qualifier
 from homonym.text.tokens import AFTER_PARAGRAPH, hash_strings, name_keys, pack, tokenize
 

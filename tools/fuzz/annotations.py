@@ -12,7 +12,7 @@ from spacy.vocab import Vocab
 from homonym.apps.report.summary import Summary
 from homonym.errors import HomonymError
 from homonym.formats.documents import ReadOptions, read, write
-from homonym.pipeline.results import Results
+from homonym.formats.results import Results
 from tests.formats import test_annotations, test_documents, test_writers
 from tools.fuzz.mutation import mutate as mutate
 from tools.fuzz.mutation import save

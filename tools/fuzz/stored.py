@@ -13,7 +13,7 @@ from pathlib import Path
 import atheris
 import numpy as np
 
-from homonym.store import MANIFEST
+from homonym.storage.store import MANIFEST
 from tests.robustness import damage
 from tests.stored.samples import VERSIONS, unpack
 from tools.fuzz.mutation import edit

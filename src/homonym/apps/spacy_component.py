@@ -15,7 +15,7 @@ from homonym.errors import SettingsError
 from homonym.records import Document, Mention
 
 if TYPE_CHECKING:
-    from homonym.pipeline.model import Model
+    from homonym.model.model import Model
 
 _NIL = "NIL"  # as spaCy's own linker writes it
 _LABEL = "ENTITY"
@@ -61,8 +61,8 @@ class Linker:
 
     def to_disk(self, path: Path | str, *, exclude: Iterable[str] = ()) -> None:
         """Copy the model, so that the saved pipeline works on another machine."""
-        from homonym.pipeline.model_format import MODEL
-        from homonym.store import locked, open_store, write_store
+        from homonym.model.format import MODEL
+        from homonym.storage.store import locked, open_store, write_store
 
         stored = open_store(self._folder, MODEL)
         with locked(path):
@@ -75,7 +75,7 @@ class Linker:
     def _opened(self) -> "Model":
         """Opened on first use: a pipeline that is being loaded names a folder that may be long gone."""
         if self._model is None:
-            from homonym.pipeline.model import load
+            from homonym.model.model import load
 
             self._model = load(self._folder)
         return self._model

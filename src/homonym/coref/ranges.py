@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Ints, Longs
-from homonym.tables import group_rows
+from homonym.kernels.compiled import Ints, Longs
+from homonym.storage.tables import group_rows
 
 
 class Groups(NamedTuple):

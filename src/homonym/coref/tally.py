@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Floats, Integer, Ints, Longs, helper
+from homonym.kernels.compiled import Floats, Integer, Ints, Longs, helper
 
 EMPTY = -1
 

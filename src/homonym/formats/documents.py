@@ -16,8 +16,8 @@ from homonym.formats.readers import WITHOUT_OFFSETS, detect, read_format, rename
 from homonym.formats.rejects import Bad, Records, counted, warn, without_bad
 from homonym.formats.source import Source
 from homonym.formats.writers import output_format, write
-from homonym.progress import Advance
 from homonym.records import Document, Located, check_document
+from homonym.runtime.progress import Advance
 
 __all__ = ["Inputs", "ReadOptions", "each_input", "output_format", "read", "read_located", "total_size", "write"]
 

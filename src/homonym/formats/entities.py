@@ -19,8 +19,8 @@ from homonym.formats.tabular.cells import as_number, as_text, as_truth, decimal_
 from homonym.formats.tabular.columns import Schema
 from homonym.formats.tabular.delimited import best_fit, read_delimited
 from homonym.formats.tabular.records import is_empty, read_sheets
-from homonym.progress import Advance
 from homonym.records import Entity, Located
+from homonym.runtime.progress import Advance
 
 _FIELDS = {
     "id": "id entityid identifier qid kbid conceptid cui uid uuid code key wikidataid uri iri",

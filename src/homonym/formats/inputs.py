@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from homonym.errors import InputError
-from homonym.files import PathLike, check_input
 from homonym.formats.jsonl import Span
 from homonym.formats.options import ReadOptions
 from homonym.formats.rejects import Records
 from homonym.formats.source import Source, open_source
-from homonym.progress import Advance
 from homonym.records import Document
-from homonym.store import holds
+from homonym.runtime.progress import Advance
+from homonym.storage.files import PathLike, check_input
+from homonym.storage.store import holds
 
 # A string is always a path.
 Inputs = PathLike | Document | Iterable[PathLike | Document]

@@ -4,7 +4,7 @@ import codecs
 from dataclasses import dataclass, field
 
 from homonym.errors import SettingsError
-from homonym.files import PathLike
+from homonym.storage.files import PathLike
 
 TABLE_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 INPUT_FORMATS = (

@@ -13,10 +13,10 @@ from typing import NamedTuple, TypeVar
 import msgspec
 
 from homonym.errors import HomonymWarning, InputError, SettingsError
-from homonym.files import PathLike, write_atomically
 from homonym.formats.options import ReadOptions
-from homonym.progress import say
 from homonym.records import Located
+from homonym.runtime.progress import say
+from homonym.storage.files import PathLike, write_atomically
 
 T = TypeVar("T")
 

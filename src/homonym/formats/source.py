@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from homonym.errors import InputError
-from homonym.files import STANDARD_STREAM, PathLike, open_input
 from homonym.formats.options import ReadOptions
 from homonym.formats.rejects import warn
-from homonym.progress import Advance
+from homonym.runtime.progress import Advance
+from homonym.storage.files import STANDARD_STREAM, PathLike, open_input
 
 MEGABYTE = 1 << 20
 MAX_RECORD = 128 * MEGABYTE  # a line, a cell or a text file

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
 from homonym.errors import InputError, SettingsError, import_extra
-from homonym.files import PathLike, open_output
 from homonym.formats.annotations.neleval import write_neleval
 from homonym.formats.annotations.nif import turtle_parts
 from homonym.formats.iris import entity_iri, is_iri
@@ -20,6 +19,7 @@ from homonym.formats.tabular.mentions import mention_table
 from homonym.formats.tabular.parquet import write_parquet
 from homonym.formats.tabular.xlsx import write_xlsx
 from homonym.records import Document
+from homonym.storage.files import PathLike, open_output
 
 OUTPUT_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "nif", "neleval")
 _BY_SUFFIX = {f".{name}": name for name in OUTPUT_FORMATS} | {".ttl": "nif", ".pq": "parquet"}

@@ -2,8 +2,8 @@
 
 import math
 
-from homonym.compiled import Doubles, helper
 from homonym.infer.random import Stream, uniform
+from homonym.kernels.compiled import Doubles, helper
 
 _NEGLIGIBLE = -37.0  # exp of this is below a double's resolution
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homonym.compiled import Longs
+from homonym.kernels.compiled import Longs
 
 _ROOM = 3  # the least size of a task, in largest groups
 

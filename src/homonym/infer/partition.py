@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Doubles, Longs
 from homonym.infer.distribute import deal, members, tasks_with_room
 from homonym.infer.partition_moves import Graph, Moves, new_partition, new_scratch, sample_partition
 from homonym.infer.random import new_stream
 from homonym.infer.regions import regions
 from homonym.infer.restarts import Search
 from homonym.infer.rounds import Chain, Outcome, Step, Task
-from homonym.tables import bounds_of, group_rows, select
+from homonym.kernels.compiled import Doubles, Longs
+from homonym.storage.tables import bounds_of, group_rows, select
 
 _NODES_PER_TASK = 20_000
 _BLOCK_SHARES = 0.02, 0.3  # of the proposals: blocks are cheap, and needed most, where nodes have few edges

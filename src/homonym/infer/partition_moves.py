@@ -11,9 +11,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Doubles, Longs, helper, kernel
 from homonym.infer.choice import choose
 from homonym.infer.random import Stream, below, uniform
+from homonym.kernels.compiled import Bools, Doubles, Longs, helper, kernel
 
 # In a large sparse graph, the clusters that a block has no edge to would draw it away by their sheer number, for no
 # gain. Beyond this many they are not offered, which gives up the exact distribution for much better optima.

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.compiled import Integer, helper
+from homonym.kernels.compiled import Integer, helper
 
 Stream = NDArray[np.uint64]
 

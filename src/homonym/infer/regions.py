@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homonym.compiled import Bools, Longs, kernel
+from homonym.kernels.compiled import Bools, Longs, kernel
 
 
 def regions(starts: Longs, neighbours: Longs, counted: Bools, tasks: int, random: np.random.Generator) -> Longs:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from homonym.execute.executor import Executor
 from homonym.infer.random import derive_seed
 from homonym.infer.rounds import Chain, Level, Plan, Report, Result, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
+from homonym.runtime.executor import Executor
 
 S = TypeVar("S")
 

@@ -9,9 +9,9 @@ from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from homonym.errors import SettingsError
-from homonym.execute.executor import Executor
 from homonym.infer.random import derive_seed
 from homonym.infer.schedule import Schedule, Stopping
+from homonym.runtime.executor import Executor
 
 S = TypeVar("S")
 

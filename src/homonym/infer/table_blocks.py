@@ -10,10 +10,10 @@ import math
 
 import numpy as np
 
-from homonym.compiled import Longs, helper, kernel
 from homonym.infer.choice import choose, weight
 from homonym.infer.random import Stream, below
 from homonym.infer.table_space import Workspace, entry_of
+from homonym.kernels.compiled import Longs, helper, kernel
 
 
 @kernel

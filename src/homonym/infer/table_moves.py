@@ -7,10 +7,10 @@ or either. Patches carry a strongly coupled region over to another value, which 
 import math
 from typing import NamedTuple
 
-from homonym.compiled import Longs, helper, kernel
 from homonym.infer.random import Stream, accept, below, uniform
 from homonym.infer.table_blocks import sample_block
 from homonym.infer.table_space import Workspace, entry_of
+from homonym.kernels.compiled import Longs, helper, kernel
 
 
 class Moves(NamedTuple):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Doubles, Longs, helper, kernel
+from homonym.kernels.compiled import Bools, Doubles, Longs, helper, kernel
 
 _MOST_MESSAGE_ENTRIES = 2**23  # in one task
 _MOST_BUCKET_ENTRIES = 2**20

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Doubles, Longs
 from homonym.infer.distribute import members
 from homonym.infer.random import new_stream
 from homonym.infer.regions import regions
@@ -15,7 +14,8 @@ from homonym.infer.restarts import Search
 from homonym.infer.rounds import Chain, Outcome, Step, Task
 from homonym.infer.table_moves import Moves, sample_tables
 from homonym.infer.table_space import Tables, new_workspace
-from homonym.tables import bounds_of, select
+from homonym.kernels.compiled import Bools, Doubles, Longs
+from homonym.storage.tables import bounds_of, select
 
 _VARIABLES_PER_TASK = 5_000
 _PATCH_SHARE = 0.75

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.compiled import Bools, Bytes, Floats, Ints, Longs, UInts, kernel
 from homonym.kb.corpus import Corpus
 from homonym.kb.index import KeyIndex, decode_counts, encode_counts
 from homonym.kb.shards import ANNOTATED, LISTED, NIL, UNLABELLED
+from homonym.kernels.compiled import Bools, Bytes, Floats, Ints, Longs, UInts, kernel
+from homonym.kernels.hashing import combine
 from homonym.records import Entity
-from homonym.tables import Ragged, Table, bounds_of, distinct, group_bounds, group_sums, owners, ranks, take
-from homonym.text.hashing import combine
+from homonym.storage.tables import Ragged, Table, bounds_of, distinct, group_bounds, group_sums, owners, ranks, take
 from homonym.text.names import spell, uninverted, without_qualifier
 from homonym.text.tokens import (
     CAPITALISED,

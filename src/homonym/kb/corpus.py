@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Bytes, Doubles, Longs, UInts, kernel
 from homonym.kb.entities import Ids
 from homonym.kb.shards import ANNOTATED, UNLABELLED
-from homonym.tables import Ragged, Table, bounds_of, load, owners, select, take
+from homonym.kernels.compiled import Bools, Bytes, Doubles, Longs, UInts, kernel
+from homonym.storage.tables import Ragged, Table, bounds_of, load, owners, select, take
 from homonym.text.tokens import Texts
 
 

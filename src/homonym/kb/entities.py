@@ -6,7 +6,6 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from homonym.compiled import Bools, Bytes, Floats, Ints, Longs
 from homonym.kb.shards import (
     ARTICLE,
     CITED,
@@ -18,8 +17,9 @@ from homonym.kb.shards import (
     REDIRECT_TARGET,
     UNLABELLED,
 )
+from homonym.kernels.compiled import Bools, Bytes, Floats, Ints, Longs
 from homonym.records import Entity
-from homonym.tables import Ragged, Table, from_bytes, group_bounds, group_sums, look_up, take, to_strings
+from homonym.storage.tables import Ragged, Table, from_bytes, group_bounds, group_sums, look_up, take, to_strings
 
 _LONGEST_REDIRECT_CHAIN = 32
 _HAS_PAGE = ARTICLE | DISAMBIGUATION | REDIRECT

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.compiled import Bytes, Integer, UInts, helper, kernel
-from homonym.text.hashing import combine
+from homonym.kernels.compiled import Bytes, Integer, UInts, helper, kernel
+from homonym.kernels.hashing import combine
 from homonym.text.names import WORD_BREAK
 from homonym.text.sparse import term_of
 

@@ -5,10 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.compiled import Longs, checked_helper, helper
-from homonym.instructions import WINDOW, count_less
+from homonym.kernels.compiled import Longs, checked_helper, helper
+from homonym.kernels.instructions import WINDOW, count_less
 
-KEY_SPACE = 1 << 63
 _KEYS_PER_BUCKET = 4
 
 # Counts are stored in 16 bits: exact up to here, and above it in 1,024 steps per doubling, up to 2^47.

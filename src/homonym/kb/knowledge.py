@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from homonym.compiled import Floats
 from homonym.kb.aliases import Aliases, open_aliases
 from homonym.kb.entities import Entities, Ids, Redirects
 from homonym.kb.profiles import Profiles
 from homonym.kb.spelling import Spelling
 from homonym.kb.vocabulary import Vocabulary, open_vocabulary
-from homonym.tables import Table, load
+from homonym.kernels.compiled import Floats
+from homonym.storage.tables import Table, load
 
 # For each table, the scratch files that hold its columns.
 Parts = Mapping[str, Sequence[Path]]

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bytes, Doubles, Floats, Longs, helper, kernel
-from homonym.instructions import greater, lesser
 from homonym.kb.grams import MOST_GRAMS, Letters, rarity_of, stem
+from homonym.kernels.compiled import Bytes, Doubles, Floats, Longs, helper, kernel
+from homonym.kernels.instructions import greater, lesser
 from homonym.text.names import WORD_BREAK
 
 # The measures, each from 0 to 1. SAME_START is 1 if the name is the alias with an ending.

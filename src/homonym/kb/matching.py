@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bytes, Floats, Ints, Longs, UInts, checked_helper, checked_kernel, kernel
-from homonym.instructions import prefetch
 from homonym.kb.aliases import CASES, Aliases, case_of, identify
 from homonym.kb.corpus import Corpus
 from homonym.kb.index import bucket_of, find
 from homonym.kb.shards import DESCRIPTION
 from homonym.kb.vocabulary import Vocabulary, look_up_words
-from homonym.tables import Ragged, Table, concatenate, group_bounds, look_up, owners, take
+from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, UInts, checked_helper, checked_kernel, kernel
+from homonym.kernels.hashing import combine
+from homonym.kernels.instructions import prefetch
+from homonym.storage.tables import Ragged, Table, concatenate, group_bounds, look_up, owners, take
 from homonym.text.context import Context, build_context, token_spans
-from homonym.text.hashing import combine
 from homonym.text.sparse import term_of
 from homonym.text.tokens import AFTER_PARAGRAPH, PUNCTUATION, Texts, Tokens, tokenize, tokenize_ranges
 

@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.compiled import Floats, Longs, UInts, kernel
 from homonym.kb.corpus import Corpus
 from homonym.kb.entities import Entities, Ids, describe_entities
 from homonym.kb.shards import ANNOTATED
 from homonym.kb.vocabulary import Vocabulary, look_up_words
-from homonym.tables import Ragged, Table, distinct, group_bounds, group_rows, group_sums, owners, ranks
+from homonym.kernels.compiled import Floats, Longs, UInts, kernel
+from homonym.storage.tables import Ragged, Table, distinct, group_bounds, group_rows, group_sums, owners, ranks
 from homonym.text.context import MOST_NEIGHBOURS, Context, Spans, neighbours, token_spans
 from homonym.text.names import without_qualifier
 from homonym.text.sparse import TERM_BITS, TERM_MASK, VALUE_BITS, VALUE_MASK

@@ -8,7 +8,7 @@ import numpy as np
 
 from homonym.kb.entities import Entities, describe_entities
 from homonym.kb.shards import LISTED
-from homonym.tables import Table, from_strings, look_up, owners, select, sort_by_key, take, to_strings
+from homonym.storage.tables import Table, from_strings, look_up, owners, select, sort_by_key, take, to_strings
 from homonym.text.tokens import hash_strings
 
 _WORD = re.compile(r"[^\W_]+")

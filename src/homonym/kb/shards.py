@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 import numpy as np
 
-from homonym.compiled import Longs
+from homonym.kernels.compiled import Longs
 from homonym.records import Located, Mention
-from homonym.tables import Ragged, Table, bounds_of, from_bytes, from_strings, sort_by_key
+from homonym.storage.tables import Ragged, Table, bounds_of, from_bytes, from_strings, sort_by_key
 from homonym.text.features import field_terms
 from homonym.text.names import without_qualifier
 from homonym.text.tokens import hash_strings

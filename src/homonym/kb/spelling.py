@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bytes, Floats, Ints, Longs, UInts, kernel
-from homonym.instructions import prefetch
 from homonym.kb.grams import MOST_GRAMS, Letters, list_grams, outline, rarity_of
 from homonym.kb.likeness import LIKENESS, MEASURES, Room, compare, room_to_compare
-from homonym.tables import Ragged, Table, bounds_of, distinct, owners
+from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, UInts, kernel
+from homonym.kernels.instructions import prefetch
+from homonym.storage.tables import Ragged, Table, bounds_of, distinct, owners
 from homonym.text.names import WORD_BREAK
 from homonym.text.sparse import TERM_BITS, probe
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bytes, Floats, Ints, Longs, checked_kernel, kernel
-from homonym.instructions import prefetch
 from homonym.kb.index import KeyIndex, bucket_of, find
-from homonym.tables import Table, group_bounds, group_sums
+from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, checked_kernel, kernel
+from homonym.kernels.instructions import prefetch
+from homonym.storage.tables import Table, group_bounds, group_sums
 from homonym.text.tokens import (
     AFTER_LINE,
     AFTER_STOP,

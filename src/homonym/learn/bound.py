@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from homonym.compiled import Floats
+from homonym.kernels.compiled import Floats
 from homonym.learn.design import lay_out
 from homonym.learn.fitted import Fitted
 from homonym.learn.problem import Problem

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Floats, Longs
 from homonym.kb.corpus import draws
+from homonym.kernels.compiled import Floats, Longs
 from homonym.learn.design import Design
 from homonym.learn.problem import Problem, Tasks
 from homonym.learn.settings import Settings
-from homonym.tables import Ragged, group_bounds, group_sums, owners, ranks
+from homonym.storage.tables import Ragged, group_bounds, group_sums, owners, ranks
 
 _SMALLEST_SCALE = 1e-6
 

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Floats, Ints, Longs, UInts, helper, kernel
-from homonym.tables import Ragged
+from homonym.kernels.compiled import Floats, Ints, Longs, UInts, helper, kernel
+from homonym.storage.tables import Ragged
 from homonym.text.sparse import VALUE_BITS, VALUE_MASK, probe
 
 

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Floats, Longs
 from homonym.kb.aliases import Aliases, identify
 from homonym.kb.corpus import Corpus
 from homonym.kb.entities import Entities, describe_entities
+from homonym.kernels.compiled import Floats, Longs
 from homonym.learn.inputs import fold, make_inputs
 from homonym.learn.settings import Settings
-from homonym.tables import Ragged, Table, bounds_of, group_rows, look_up, owners, ranks
+from homonym.storage.tables import Ragged, Table, bounds_of, group_rows, look_up, owners, ranks
 from homonym.text.context import Context, Spans, token_spans
 from homonym.text.features import NO_TOKEN
 from homonym.text.sparse import TERM_MASK, VALUE_BITS, VALUE_MASK

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Floats, Longs, UInts, kernel
 from homonym.errors import SettingsError
+from homonym.kernels.compiled import Bools, Floats, Longs, UInts, kernel
 from homonym.learn.design import Rows
 from homonym.learn.problem import Tasks
 from homonym.learn.settings import Settings
 from homonym.learn.weights import SCALES
-from homonym.tables import Ragged, Table, bounds_of, group_rows, take
+from homonym.storage.tables import Ragged, Table, bounds_of, group_rows, take
 from homonym.text.sparse import TERM_BITS, VALUE_BITS
 
 

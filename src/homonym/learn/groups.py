@@ -2,11 +2,22 @@
 
 import numpy as np
 
-from homonym.compiled import Bools, Ints, Longs, helper, kernel
 from homonym.kb.aliases import Aliases
 from homonym.kb.corpus import draws
+from homonym.kernels.compiled import Bools, Ints, Longs, helper, kernel
 from homonym.learn.settings import LINEAR, Settings
-from homonym.tables import Ragged, Table, bounds_of, group_bounds, group_rows, group_sums, look_up, owners, select, take
+from homonym.storage.tables import (
+    Ragged,
+    Table,
+    bounds_of,
+    group_bounds,
+    group_rows,
+    group_sums,
+    look_up,
+    owners,
+    select,
+    take,
+)
 
 _BATCH_COST = 160_000  # examples times width: small enough for a batch's weights to stay in the processor's cache
 _NARROW = 32  # up to this width, an example's features take more room than its weights

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from homonym.compiled import UInts, kernel
-from homonym.tables import group_rows, owners
+from homonym.kernels.compiled import UInts, kernel
+from homonym.kernels.hashing import combine
+from homonym.storage.tables import group_rows, owners
 from homonym.text.context import Context, Spans
 from homonym.text.features import Features, extract_features
-from homonym.text.hashing import combine
 from homonym.text.sparse import TERM_BITS, VALUE_BITS, VALUE_MASK, pack_term, term_of
 from homonym.text.tokens import AFTER_LINE, AFTER_STOP, NUMBER
 

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from homonym.compiled import Floats, Ints, Longs, helper, kernel
+from homonym.kernels.compiled import Floats, Ints, Longs, helper, kernel
 from homonym.learn.descent import Layers, Lessons, Parameters, Rule, descend
 from homonym.learn.design import Design, extent
 from homonym.learn.loss import differentiate
 from homonym.learn.problem import Problem
 from homonym.learn.settings import Settings
-from homonym.tables import Ragged
+from homonym.storage.tables import Ragged
 
 
 def train(problem: Problem, design: Design, output: Longs, width: int, settings: Settings, seed: int) -> Parameters:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from homonym.compiled import Floats, helper
+from homonym.kernels.compiled import Floats, helper
 
 _NEGLIGIBLE = 2e-3  # an example whose gold sense lacks less probability than this takes no step
 

@@ -5,13 +5,13 @@ from collections.abc import Callable
 
 import numpy as np
 
-from homonym.compiled import Bools, Longs
 from homonym.kb.aliases import Aliases
+from homonym.kernels.compiled import Bools, Longs
 from homonym.learn.examples import Runs
 from homonym.learn.fitted import Fitted, compress
 from homonym.learn.problem import Problem, assemble_problem, rows_with_keys
 from homonym.learn.settings import Settings
-from homonym.tables import Table, cut, look_up, owners, take
+from homonym.storage.tables import Table, cut, look_up, owners, take
 from homonym.text.sparse import TERM_BITS, VALUE_BITS
 
 # The problem, the width of its first layer, the settings and the seed.

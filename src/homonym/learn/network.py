@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Floats, Longs, helper, kernel
 from homonym.kb.corpus import draws
+from homonym.kernels.compiled import Floats, Longs, helper, kernel
+from homonym.kernels.simd import add_rows, add_scaled, add_to_rows
 from homonym.learn.descent import Layers, Lessons, Parameters, Rule, descend
 from homonym.learn.design import Design, extent
-from homonym.learn.lanes import add_rows, add_scaled, add_to_rows
 from homonym.learn.loss import differentiate
 from homonym.learn.problem import Problem, Tasks
 from homonym.learn.settings import Settings
-from homonym.tables import Ragged
+from homonym.storage.tables import Ragged
 
 
 class _Scratch(NamedTuple):

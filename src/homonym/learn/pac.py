@@ -7,7 +7,7 @@ from homonym.learn.design import lay_out
 from homonym.learn.fitted import Fitted
 from homonym.learn.problem import Problem
 from homonym.learn.settings import Settings
-from homonym.tables import ranks
+from homonym.storage.tables import ranks
 
 
 def fit(problem: Problem, width: int, settings: Settings, seed: int) -> Fitted:

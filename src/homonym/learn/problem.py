@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Floats, Longs
 from homonym.kb.aliases import NAME, Aliases
+from homonym.kernels.compiled import Bools, Floats, Longs
 from homonym.learn.examples import Runs, title_features
 from homonym.learn.settings import Settings
-from homonym.tables import (
+from homonym.storage.tables import (
     Ragged,
     Table,
     bounds_of,

@@ -6,14 +6,14 @@ The hashes are linear, so each alias's classifier is stored as the weights that 
 import numpy as np
 from scipy import sparse
 
-from homonym.compiled import Floats, Integer, Ints, Longs, UInts, helper, kernel
+from homonym.kernels.compiled import Floats, Integer, Ints, Longs, UInts, helper, kernel
+from homonym.kernels.hashing import combine
 from homonym.learn import linear
 from homonym.learn.design import Rows, lay_out_terms
 from homonym.learn.fitted import Fitted
 from homonym.learn.problem import Problem, Tasks, shared_entities
 from homonym.learn.settings import Settings
-from homonym.tables import Ragged, owners
-from homonym.text.hashing import combine
+from homonym.storage.tables import Ragged, owners
 from homonym.text.sparse import TERM_BITS, TERM_MASK, VALUE_BITS, VALUE_MASK, probe, unpack_term
 
 

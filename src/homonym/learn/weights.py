@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.compiled import Doubles, Floats, Longs, UInts, checked_kernel, helper
-from homonym.instructions import WINDOW, count_less, greater, lowest_bit
+from homonym.kernels.compiled import Doubles, Floats, Longs, UInts, checked_kernel, helper
+from homonym.kernels.instructions import WINDOW, count_less, greater, lowest_bit
 from homonym.learn.inputs import make_inputs
 from homonym.learn.settings import ALL_TERMS, Settings
-from homonym.tables import Ragged, Table, select
+from homonym.storage.tables import Ragged, Table, select
 from homonym.text.context import Context, Spans
 from homonym.text.features import Features
 from homonym.text.sparse import TERM_BITS, VALUE_BITS, VALUE_MASK, unpack_term

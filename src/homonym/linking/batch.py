@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Doubles, Floats, Longs
 from homonym.kb.matching import read_texts
+from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.linking.lexicon import Lexicon
-from homonym.tables import Ragged, owners
+from homonym.storage.tables import Ragged, owners
 from homonym.text.abbreviations import Abbreviation, find_abbreviations
 from homonym.text.context import Spans, token_spans
 from homonym.text.tokens import RECASED, Texts

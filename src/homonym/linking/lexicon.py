@@ -4,14 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Bytes, Floats, Longs
 from homonym.kb.aliases import all_links, sense_weights
 from homonym.kb.entities import describe_entities
 from homonym.kb.index import decode_counts
 from homonym.kb.knowledge import Knowledge
 from homonym.kb.shards import NIL
+from homonym.kernels.compiled import Bools, Bytes, Floats, Longs
 from homonym.records import Entity
-from homonym.tables import Table, concatenate, look_up, owners, ranks, select, take, to_strings
+from homonym.storage.tables import Table, concatenate, look_up, owners, ranks, select, take, to_strings
 
 _ADDED_SHARE = 0.3  # an added entity has no links, yet must stand a chance beside a famous namesake
 

@@ -7,14 +7,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from homonym.compiled import Doubles, Longs
 from homonym.errors import SettingsError
 from homonym.kb.shards import NIL, keys_of_lists
+from homonym.kernels.compiled import Doubles, Longs
 from homonym.linking import passages
 from homonym.linking.batch import MISSED, Batch, Found, Mentions, Ranking, mentions_at
 from homonym.linking.lexicon import Lexicon
 from homonym.records import Document, Mention
-from homonym.tables import distinct, group_rows, owners, take
+from homonym.storage.tables import distinct, group_rows, owners, take
 from homonym.text.features import field_terms
 from homonym.text.tokens import pack
 

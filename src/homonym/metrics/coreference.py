@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Longs
+from homonym.kernels.compiled import Longs
 from homonym.metrics.matching import heaviest_matching
 
 ABSENT = -1

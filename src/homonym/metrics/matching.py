@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Doubles, Longs, helper, kernel
+from homonym.kernels.compiled import Doubles, Longs, helper, kernel
 
 
 class Table(NamedTuple):

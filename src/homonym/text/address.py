@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from homonym.compiled import Bools, Longs
-from homonym.tables import look_up
+from homonym.kernels.compiled import Bools, Longs
+from homonym.storage.tables import look_up
 from homonym.text.tokens import pack, tokenize
 
 # None of these is also a common name.

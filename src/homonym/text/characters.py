@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import UInts, helper
+from homonym.kernels.compiled import UInts, helper
 
 # Classes. An UNSPACED character, such as a Chinese or Thai one, is a token by itself.
 SPACE, NEWLINE, INVISIBLE, MARK, SYMBOL, STOP, UNSPACED, DIGIT, LOWER, UPPER, UNCASED = range(11)

@@ -5,8 +5,8 @@ import re
 
 import numpy as np
 
-from homonym.compiled import Bools, Longs, UInts
-from homonym.tables import look_up
+from homonym.kernels.compiled import Bools, Longs, UInts
+from homonym.storage.tables import look_up
 from homonym.text.tokens import Tokens, pack, tokenize
 
 _DIGIT = re.compile(r"\d")

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Floats, Ints, Longs, UInts, helper, kernel
+from homonym.kernels.compiled import Floats, Ints, Longs, UInts, helper, kernel
+from homonym.kernels.hashing import combine
 from homonym.records import Document, field_values
-from homonym.tables import Ragged, bounds_of, group_rows, owners
+from homonym.storage.tables import Ragged, bounds_of, group_rows, owners
 from homonym.text.context import MOST_NEIGHBOURS, TOPIC_WORDS, Context, Spans, neighbours
-from homonym.text.hashing import combine
 from homonym.text.sparse import TERM_MASK, VALUE_BITS, VALUE_MASK, pack_term, term_of, unpack_term
 from homonym.text.tokens import AFTER_LINE, AFTER_STOP, PUNCTUATION, RECASED, hash_strings, name_keys, pack, tokenize
 

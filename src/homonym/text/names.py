@@ -4,8 +4,8 @@ import re
 
 import numpy as np
 
-from homonym.compiled import UInts, kernel
-from homonym.tables import Ragged
+from homonym.kernels.compiled import UInts, kernel
+from homonym.storage.tables import Ragged
 from homonym.text.characters import ACCENT, CODE_POINT, INVISIBLE, CharacterTable, character_table, describe
 from homonym.text.tokens import PUNCTUATION, Tokens
 

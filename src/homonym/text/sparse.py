@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from homonym.compiled import Integer, UInts, helper
+from homonym.kernels.compiled import Integer, UInts, helper
 
 TERM_BITS = 24
 TERM_MASK = (1 << TERM_BITS) - 1

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bytes, Longs, UInts, allocating_kernel, helper, kernel
+from homonym.kernels.compiled import Bytes, Longs, UInts, allocating_kernel, helper, kernel
+from homonym.kernels.hashing import combine, hash_ranges
 from homonym.text.characters import (
     ACCENT,
     CODE_POINT,
@@ -23,7 +24,6 @@ from homonym.text.characters import (
     character_table,
     describe,
 )
-from homonym.text.hashing import combine, hash_ranges
 
 # Shapes. A token is a word if its shape is above PUNCTUATION. CASELESS words are of a script without case.
 PUNCTUATION, NUMBER, LOWER_CASE, CAPITALISED, UPPER_CASE, MIXED_CASE, CASELESS, SINGLE_CHARACTER = range(8)

@@ -15,7 +15,7 @@ import typer
 from homonym._version import VERSION
 from homonym.apps.cli import interrupts
 from homonym.errors import HomonymError, HomonymWarning
-from homonym.progress import say, show_progress
+from homonym.runtime.progress import say, show_progress
 
 COMMANDS = (
     "demo",

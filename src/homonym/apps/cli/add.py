@@ -7,7 +7,7 @@ import homonym
 from homonym.apps.cli.options import ModelFolder
 from homonym.apps.cli.reading import Columns, parse_columns, with_read_options
 from homonym.formats.options import ReadOptions
-from homonym.progress import say
+from homonym.runtime.progress import say
 
 
 @with_read_options

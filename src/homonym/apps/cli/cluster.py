@@ -9,10 +9,10 @@ import typer
 import homonym
 from homonym.apps.cli.options import Memory, Output, Scheduler, Seed, WorkDir, Workers
 from homonym.apps.cli.reading import OutputFormat, with_read_options
-from homonym.files import STANDARD_STREAM
 from homonym.formats.options import ReadOptions
 from homonym.formats.rejects import counted
-from homonym.progress import say
+from homonym.runtime.progress import say
+from homonym.storage.files import STANDARD_STREAM
 
 _CHANGES_SHOWN = 10
 _STATE, _MODEL = "Growing a clustering", "The model"

@@ -6,8 +6,8 @@ import typer
 import homonym
 from homonym.apps.cli.options import Output, Seed
 from homonym.apps.cli.reading import OutputFormat, with_read_options
-from homonym.files import STANDARD_STREAM
 from homonym.formats.options import ReadOptions
+from homonym.storage.files import STANDARD_STREAM
 
 
 @with_read_options

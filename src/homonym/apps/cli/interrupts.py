@@ -12,7 +12,7 @@ import threading
 import time
 from typing import NoReturn
 
-from homonym.files import discard_unfinished
+from homonym.storage.files import discard_unfinished
 
 EXIT_STATUS = 130
 _SECONDS_TO_UNWIND = 1.5

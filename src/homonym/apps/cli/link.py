@@ -18,9 +18,9 @@ from homonym.apps.cli.options import (
 )
 from homonym.apps.cli.reading import OutputFormat, with_read_options
 from homonym.errors import SettingsError
-from homonym.files import STANDARD_STREAM
 from homonym.formats.options import ReadOptions
 from homonym.records import Document
+from homonym.storage.files import STANDARD_STREAM
 
 
 @with_read_options

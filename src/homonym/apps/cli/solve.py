@@ -6,8 +6,8 @@ import typer
 
 import homonym
 from homonym.apps.cli.options import Output, Scheduler, Seed, Workers
-from homonym.files import open_output, refuse_to_overwrite
-from homonym.progress import say
+from homonym.runtime.progress import say
+from homonym.storage.files import open_output, refuse_to_overwrite
 
 _ENDINGS = {
     "converged": "Converged after {:,} proposals.",

@@ -8,7 +8,7 @@ from homonym.apps.cli.options import Memory, Scheduler, Seed, WorkDir, Workers
 from homonym.apps.cli.reading import Columns, parse_columns, with_read_options
 from homonym.errors import SettingsError
 from homonym.formats.options import ReadOptions
-from homonym.progress import say
+from homonym.runtime.progress import say
 
 _WIKIS, _CLASSIFIER = "Wikis", "Classifier"
 

@@ -8,12 +8,12 @@ from importlib import resources
 from pathlib import Path
 
 from homonym.apps.report.summary import Summary
-from homonym.files import PathLike, open_output, refuse_to_overwrite
 from homonym.formats.documents import Inputs, ReadOptions, read_located, total_size
 from homonym.formats.inputs import paths_among, with_paths_listed
 from homonym.formats.jsonl import to_json
 from homonym.formats.rejects import warn
-from homonym.progress import progress
+from homonym.runtime.progress import progress
+from homonym.storage.files import PathLike, open_output, refuse_to_overwrite
 
 
 def report(inputs: Inputs, output: PathLike, *, options: ReadOptions | None = None) -> None:

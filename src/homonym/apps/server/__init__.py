@@ -4,9 +4,9 @@ import os
 
 from homonym.apps.server.settings import Settings
 from homonym.errors import import_extra
-from homonym.files import PathLike
-from homonym.pipeline.jobs.memory import reuse_memory
-from homonym.pipeline.model import Model, load
+from homonym.model.model import Model, load
+from homonym.runtime.memory import reuse_memory
+from homonym.storage.files import PathLike
 
 
 def serve(

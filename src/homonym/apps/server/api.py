@@ -59,7 +59,7 @@ async def resolve(request: Request) -> Response:
     """Link documents, and cluster the names that the knowledge base lacks.
 
     Clusters span the documents of one request. The server remembers nothing, and its model does not change."""
-    from homonym.pipeline.resolve import resolve
+    from homonym.verbs.resolve import resolve
 
     sent, service = await received(request), service_of(request)
 

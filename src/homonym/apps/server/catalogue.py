@@ -8,7 +8,7 @@ import warnings
 
 from homonym.errors import HomonymWarning, ModelError
 from homonym.formats.iris import entity_iri, escaped, is_iri
-from homonym.pipeline.model import Model
+from homonym.model.model import Model
 from homonym.records import Entity
 
 _WIKIPEDIA = re.compile(r"https?://(?!simple\.)([a-z-]+)\.wikipedia\.org/wiki/")

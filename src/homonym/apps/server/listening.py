@@ -12,8 +12,8 @@ from homonym.apps.server.parser import BoundedProtocol
 from homonym.apps.server.service import Service
 from homonym.apps.server.settings import Settings
 from homonym.errors import HomonymWarning, SettingsError
-from homonym.pipeline.model import Model
-from homonym.progress import say
+from homonym.model.model import Model
+from homonym.runtime.progress import say
 
 _SECONDS_TO_FINISH = 1
 

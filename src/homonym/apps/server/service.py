@@ -18,7 +18,7 @@ from homonym.apps.server.catalogue import Catalogue, Watcher
 from homonym.apps.server.limits import PLAIN_TOP, check_size
 from homonym.apps.server.metrics import Metrics
 from homonym.apps.server.settings import Settings
-from homonym.pipeline.model import Model
+from homonym.model.model import Model
 from homonym.records import Document
 
 T = TypeVar("T")

@@ -9,11 +9,11 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from homonym.compiled import Bools, Longs
 from homonym.coref.mentions.contexts import Mentions
 from homonym.errors import InputError
+from homonym.kernels.compiled import Bools, Longs
 from homonym.records import Located
-from homonym.tables import group_bounds, take, to_strings
+from homonym.storage.tables import group_bounds, take, to_strings
 
 _KINDS = ("must_link", "cannot_link")
 _EXAMPLE = '{"must_link": [{"document": "a", "start": 0}, {"document": "b", "start": 14}]}'

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from homonym.compiled import Longs
 from homonym.coref.clusters.identity import id_text
 from homonym.coref.mentions.contexts import Mentions, Vocabulary
 from homonym.coref.mentions.vectors import TERM_BITS, WORDS, Vectors
 from homonym.coref.ranges import Groups, group, spans
-from homonym.tables import group_bounds, group_rows, look_up, owners, positions, ranks, take, to_strings
+from homonym.kernels.compiled import Longs
+from homonym.storage.tables import group_bounds, group_rows, look_up, owners, positions, ranks, take, to_strings
 
 _TELLING_WORDS = 8
 _SAMPLE = 300

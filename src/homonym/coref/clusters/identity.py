@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from homonym.compiled import Ints, Longs
 from homonym.coref.clusters.constraints import references
 from homonym.coref.mentions.contexts import Mentions
-from homonym.tables import group_bounds, ranks
+from homonym.kernels.compiled import Ints, Longs
+from homonym.storage.tables import group_bounds, ranks
 
 NO_ID = -1
 

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Floats, Ints, Longs, kernel
 from homonym.coref.mentions.names import MOST_WORDS, Keys, Words, is_function_word, spell
 from homonym.coref.mentions.spans import in_one_spelling, spell_out
 from homonym.coref.mentions.vectors import (
@@ -25,8 +24,9 @@ from homonym.coref.mentions.vectors import (
     terms_of,
 )
 from homonym.coref.tally import Tally, add, new_tally, reset
+from homonym.kernels.compiled import Floats, Ints, Longs, kernel
 from homonym.records import Document, field_values
-from homonym.tables import Ragged, bounds_of, from_strings, group_rows, owners, positions, take
+from homonym.storage.tables import Ragged, bounds_of, from_strings, group_rows, owners, positions, take
 from homonym.text.tokens import (
     AFTER_STOP,
     CAPITALISED,

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from homonym.compiled import Longs
 from homonym.coref.mentions.contexts import Mentions, Vocabulary, extract
 from homonym.coref.mentions.vectors import Bags
-from homonym.coref.workspace import Shared, Workspace, discard, put_away
+from homonym.kernels.compiled import Longs
 from homonym.records import Document
-from homonym.tables import Ragged, bounds_of, concatenate, take
+from homonym.runtime.workspace import Shared, Workspace, discard, put_away
+from homonym.storage.tables import Ragged, bounds_of, concatenate, take
 
 T = TypeVar("T", bound=tuple[Any, ...])
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Bytes, Floats, Integer, Ints, Longs, UInts, helper, kernel
-from homonym.tables import group_rows, owners
+from homonym.kernels.compiled import Bools, Bytes, Floats, Integer, Ints, Longs, UInts, helper, kernel
+from homonym.kernels.hashing import combine
+from homonym.storage.tables import group_rows, owners
 from homonym.text.characters import ACCENT, CODE_POINT, INVISIBLE, CharacterTable, character_table, describe
-from homonym.text.hashing import combine
 from homonym.text.tokens import (
     CAPITALISED,
     LOWER_CASE,

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Doubles, Floats, Ints, Longs, kernel
-from homonym.coref.workspace import Shared, Sink, Workspace, discard, put_away
-from homonym.tables import bounds_of
+from homonym.kernels.compiled import Doubles, Floats, Ints, Longs, kernel
+from homonym.runtime.workspace import Shared, Sink, Workspace, discard, put_away
+from homonym.storage.tables import bounds_of
 
 # Words near the mention; other mentions near it; items of list fields; words and whole values of string fields;
 # its document; its name's words; its name as spelled.

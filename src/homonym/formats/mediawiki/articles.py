@@ -6,10 +6,10 @@ import sqlite3
 from collections.abc import Iterator
 
 from homonym.errors import HomonymError
-from homonym.files import PathLike
 from homonym.formats.mediawiki.dump import read_pages
 from homonym.formats.mediawiki.site import has_disambiguation_suffix
 from homonym.records import Document
+from homonym.storage.files import PathLike
 
 _CACHED_TITLES = 200_000
 

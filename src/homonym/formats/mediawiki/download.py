@@ -11,7 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from homonym.errors import HomonymWarning, InputError, SettingsError
-from homonym.files import write_atomically
+from homonym.storage.files import write_atomically
 
 DEFAULT_MIRROR = "https://dumps.wikimedia.org"
 

@@ -8,12 +8,12 @@ from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
 from homonym.errors import InputError
-from homonym.files import PathLike
 from homonym.formats.mediawiki import names
 from homonym.formats.mediawiki.header import is_dump, read_site
 from homonym.formats.mediawiki.parts import USE_CURRENT_PAGES, DumpPart, name_page, read_xml, split_dump
 from homonym.formats.mediawiki.site import Site, has_disambiguation_suffix
 from homonym.formats.mediawiki.wikitext.pages import Link, to_plain_text
+from homonym.storage.files import PathLike
 
 __all__ = ["DumpPart", "Link", "Page", "Site", "is_dump", "read_pages", "read_part", "read_site", "split_dump"]
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from homonym.errors import InputError
-from homonym.files import PathLike, open_input
 from homonym.formats.mediawiki.site import Site, site_from_header
+from homonym.storage.files import PathLike, open_input
 
 HEADER_BYTES = 1 << 18
 

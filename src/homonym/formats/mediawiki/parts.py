@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from homonym.errors import InputError
-from homonym.files import PathLike, open_input
 from homonym.formats.inputs import USUAL_COMPRESSION
 from homonym.formats.mediawiki.header import HEADER_BYTES, read_head, read_site, truncated
 from homonym.formats.mediawiki.site import Site
+from homonym.storage.files import PathLike, open_input
 
 PART_BYTES = 4 << 20
 MAX_PAGE_BYTES = 64 << 20  # with all its revisions; Wikipedia allows 2 MB for one

@@ -13,8 +13,8 @@ import httpx
 
 from homonym._version import VERSION
 from homonym.errors import InputError
-from homonym.files import write_error
-from homonym.progress import progress, say
+from homonym.runtime.progress import progress, say
+from homonym.storage.files import write_error
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 
 from homonym.errors import InputError
-from homonym.files import PathLike, open_input
 from homonym.formats.mediawiki.site import Site
+from homonym.storage.files import PathLike, open_input
 
 MAX_LINE_BYTES = 64 << 20
 

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Doubles, Longs
 from homonym.errors import HomonymWarning, InputError
 from homonym.formats.source import Source
+from homonym.kernels.compiled import Doubles, Longs
 
 _BLANK = ' \t\r\n\xa0\ufeff\x1a,;"'
 _NODE = r"(\d{1,18})(?:\.0*)?"

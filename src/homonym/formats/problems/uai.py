@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Doubles, Longs
 from homonym.errors import InputError
 from homonym.formats.options import ReadOptions
 from homonym.formats.source import Source, open_source
+from homonym.kernels.compiled import Doubles, Longs
 
 _KINDS = ("MARKOV", "BAYES")
 _COMMENT = re.compile(r"#.*|^\s*c(\s.*)?$|[\ufeff\x1a]")

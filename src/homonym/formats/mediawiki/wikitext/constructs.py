@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from homonym.compiled import Bytes, helper
 from homonym.formats.mediawiki.wikitext.pairs import Markup
 from homonym.formats.mediawiki.wikitext.vocabulary import (
     AMPERSAND,
@@ -38,6 +37,7 @@ from homonym.formats.mediawiki.wikitext.vocabulary import (
     find_slot,
 )
 from homonym.formats.mediawiki.wikitext.writing import Asides, put_aside
+from homonym.kernels.compiled import Bytes, helper
 
 _LONGEST_TITLE = 1000  # bytes as typed; MediaWiki allows 255 once they are decoded
 _LONGEST_ENTITY = 10

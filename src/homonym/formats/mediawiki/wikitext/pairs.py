@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bytes, Ints, helper, kernel
 from homonym.formats.mediawiki.wikitext.vocabulary import (
     BANG,
     BLOCK,
@@ -29,6 +28,7 @@ from homonym.formats.mediawiki.wikitext.vocabulary import (
     Vocabulary,
     find_slot,
 )
+from homonym.kernels.compiled import Bytes, Ints, helper, kernel
 
 # Every page is followed by this, so that looking a few bytes ahead needs no check. XML cannot hold the character.
 PADDING = "\0" * 4

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from homonym.compiled import Bytes, Ints, helper, kernel
 from homonym.formats.mediawiki.wikitext.constructs import (
     read_entity,
     show_link,
@@ -45,6 +44,7 @@ from homonym.formats.mediawiki.wikitext.writing import (
     trail_end,
     write_character,
 )
+from homonym.kernels.compiled import Bytes, Ints, helper, kernel
 
 _SIGNS = byte_set(bytes(range(SPACE + 1)) + b"!&'<=[]_{|}")
 _INDENTS = byte_set(b" *#:;")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Bytes, Longs, helper
 from homonym.formats.mediawiki import names
 from homonym.formats.mediawiki.site import Site
+from homonym.kernels.compiled import Bools, Bytes, Longs, helper
 
 # What a name can mean. One name may mean several things: `small` is a tag and a template.
 FILE, CATEGORY, LANGUAGE, ELSEWHERE, EXTENSION = (1 << bit for bit in range(5))

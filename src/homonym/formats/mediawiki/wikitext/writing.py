@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.compiled import Bools, Bytes, Ints, Longs, helper
 from homonym.formats.mediawiki.wikitext.pairs import PADDING
 from homonym.formats.mediawiki.wikitext.vocabulary import (
     AMPERSAND,
@@ -17,6 +16,7 @@ from homonym.formats.mediawiki.wikitext.vocabulary import (
     UNDERSCORE,
     byte_set,
 )
+from homonym.kernels.compiled import Bools, Bytes, Ints, Longs, helper
 
 # The places in `Writer.counts`: bytes of text and of targets, links and finished pages; then some of the same counts
 # as they were when the present page or range began.

@@ -1,0 +1,179 @@
+"""Sub-entities as units: the summed vector of each one's mentions, and how well they hang together."""
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from homonym.coref.blocking.neighbours import Neighbours
+from homonym.coref.mentions.vectors import CHANNELS, TERM_BITS, Vectors
+from homonym.coref.ranges import Groups, group, spans
+from homonym.coref.tally import Tally, add, new_tally, reset
+from homonym.kernels.compiled import Doubles, Floats, Integer, Ints, Longs, helper, kernel
+from homonym.runtime.workspace import Shared, Sink, Workspace
+from homonym.storage.tables import bounds_of
+
+# A larger unit is known by an even sample of its mentions, and by its heaviest terms.
+SAMPLE = 200
+MOST_TERMS = 500
+_MENTIONS_PER_TASK = 8000
+
+# The columns of a unit's traits. The cohesion of each channel and the means of its mentions' traits follow.
+LOG_SIZE, INSIDE, COHESION = range(3)
+MEANS = COHESION + CHANNELS
+LARGEST_KNOWN = 2000  # sizes beyond those that the weights were fitted on all look alike
+
+
+class Profiles(NamedTuple):
+    """What is known of each mention."""
+
+    vectors: Vectors
+    lengths: Floats  # by channel
+    traits: Floats
+    name: Ints
+    namesakes: Neighbours  # the most similar mentions of its name
+
+
+class Units(NamedTuple):
+    of_mention: Ints
+    groups: Groups
+    vectors: Vectors  # a unit of one mention has no terms here: it uses that mention's
+    lengths: Floats  # of its mentions' mean vector, by channel
+    traits: Floats
+    name: Ints  # its fullest common name
+
+
+def summarise(profiles: Profiles, labels: Ints, space: Workspace, most_terms: int = MOST_TERMS) -> Units:
+    """`labels` numbers the units from 0, without gaps."""
+    size = space.task_size(len(labels), _MENTIONS_PER_TASK)
+    groups, places, jobs = space.call(_lay_out, labels, profiles.vectors, most_terms, size)
+    count = len(places) - 1
+    sinks = (
+        space.sink(count, np.int64),
+        space.sink(places[-1], np.int32),
+        space.sink(places[-1], np.float32),
+        space.sink((count, CHANNELS), np.float32),
+        space.sink((count, MEANS + profiles.traits.shape[1]), np.float32),
+        space.sink(count, np.int32),
+    )
+    shared = space.share(profiles), space.share(labels), space.share(groups), space.share(places)
+    list(space.executor.map(functools.partial(_summarise_range, *shared, sinks), jobs))
+    end, terms, values, lengths, traits, name = map(space.collect, sinks)
+    return Units(labels, groups, Vectors(places, end, terms, values), lengths, traits, name)
+
+
+def _lay_out(
+    labels: Ints, vectors: Vectors, most_terms: int, size: int
+) -> tuple[Groups, Longs, list[tuple[int, int, int]]]:
+    """The units' mentions, the bounds of their terms, and for each task its units and the most terms of any."""
+    groups = group(labels, int(labels.max()) + 1)
+    entries, sizes = np.bincount(labels, vectors.end - vectors.start).astype(np.int64), np.diff(groups.bounds)
+    ranges = spans(bounds_of(np.minimum(sizes, SAMPLE)), size)
+    jobs = [(low, high, int(entries[low:high].max())) for low, high in ranges]
+    return groups, bounds_of(np.minimum(entries, most_terms) * (sizes > 1)), jobs
+
+
+def _summarise_range(
+    profiles: Shared[Profiles],
+    labels: Shared[Ints],
+    groups: Shared[Groups],
+    all_places: Shared[Longs],
+    sinks: tuple[Sink, ...],
+    job: tuple[int, int, int],
+) -> None:
+    low, high, entries = job
+    places, whole = all_places.open()[low : high + 1], groups.open()
+    with (
+        sinks[0].rows(low, high) as end,
+        sinks[1].rows(places[0], places[-1]) as terms,
+        sinks[2].rows(places[0], places[-1]) as values,
+        sinks[3].rows(low, high) as lengths,
+        sinks[4].rows(low, high) as traits,
+        sinks[5].rows(low, high) as name,
+    ):
+        part = Groups(whole.bounds[low : high + 1], whole.members)
+        out = Units(labels.open(), part, Vectors(places - places[0], end, terms, values), lengths, traits, name)
+        _summarise(profiles.open(), out, new_tally(min(entries, SAMPLE * 1000) + SAMPLE), np.zeros((3, CHANNELS)))
+        end += places[0]
+
+
+@helper
+def sampled(groups: Groups, unit: Integer, number: Integer) -> int:
+    """One of the min(size, SAMPLE) mentions that stand for a unit."""
+    size = groups.bounds[unit + 1] - groups.bounds[unit]
+    mention: int = groups.members[groups.bounds[unit] + (number if size <= SAMPLE else number * size // SAMPLE)]
+    return mention
+
+
+@kernel
+def _summarise(profiles: Profiles, units: Units, tally: Tally, room: Doubles) -> None:
+    for unit in range(len(units.name)):
+        size = units.groups.bounds[unit + 1] - units.groups.bounds[unit]
+        count, traits = min(size, SAMPLE), units.traits[unit]
+        traits[LOG_SIZE] = math.log(min(size, LARGEST_KNOWN))
+        reset(tally, count)
+        best, inside, volume, entries = 0.0, 0.0, 1e-9, 0
+        for number in range(count):
+            mention = sampled(units.groups, unit, number)
+            for column in range(profiles.traits.shape[1]):
+                traits[MEANS + column] += profiles.traits[mention, column] / count
+            votes = tally.sums[add(tally, profiles.name[mention], float(1.0 + profiles.traits[mention, 0]))]
+            if votes > best:
+                best, units.name[unit] = votes, profiles.name[mention]
+            entries += profiles.vectors.end[mention] - profiles.vectors.start[mention]
+            for k in range(profiles.namesakes.rows.shape[1] if size > 1 else 0):
+                similarity = profiles.namesakes.similarity[mention, k]
+                volume += similarity
+                inside += similarity * (
+                    units.of_mention[profiles.namesakes.rows[mention, k]] == units.of_mention[mention]
+                )
+        traits[INSIDE] = inside / volume
+        units.vectors.end[unit] = units.vectors.start[unit]
+        if size == 1:
+            for channel in range(CHANNELS):
+                units.lengths[unit, channel] = profiles.lengths[sampled(units.groups, unit, count - 1), channel] > 0
+        else:
+            reset(tally, entries // 3)
+            _add_up(profiles, units, unit, count, tally, room)
+            _keep_heaviest(tally, units.vectors, unit)
+
+
+@helper
+def _add_up(profiles: Profiles, units: Units, unit: int, count: int, tally: Tally, room: Doubles) -> None:
+    """Leave the sum of the mentions' vectors in `tally`, with each channel scaled to length 1."""
+    vectors, crossed, holders, scale = profiles.vectors, room[0], room[1], room[2]
+    for channel in range(CHANNELS):
+        crossed[channel] = holders[channel] = 0.0
+    for number in range(count):
+        mention = sampled(units.groups, unit, number)
+        for channel in range(CHANNELS):
+            holders[channel] += profiles.lengths[mention, channel] > 0
+        for entry in range(vectors.start[mention], vectors.end[mention]):
+            term, value = vectors.terms[entry], float(vectors.values[entry])
+            earlier = tally.sums[add(tally, term, value)] - value
+            if earlier > 1e-6:
+                crossed[term >> TERM_BITS] += 2.0 * earlier * value
+    for channel in range(CHANNELS):
+        length = math.sqrt(crossed[channel] + holders[channel])
+        units.lengths[unit, channel], scale[channel] = length / count, 1.0 / max(length, 1.0)
+        pairs = max(holders[channel] * (holders[channel] - 1), 1.0)
+        units.traits[unit, COHESION + channel] = math.sqrt(crossed[channel] / pairs)
+    for place in range(tally.size[0]):
+        tally.sums[tally.used[place]] *= scale[tally.keys[tally.used[place]] >> TERM_BITS]
+
+
+@helper
+def _keep_heaviest(tally: Tally, out: Vectors, unit: int) -> None:
+    end, stop = out.start[unit], out.start[unit + 1]
+    floor, above = 0.0, tally.size[0] if stop > end else 0
+    while above > stop - end:
+        floor, above = max(1.25 * floor, 0.012), 0
+        for place in range(tally.size[0]):
+            above += tally.sums[tally.used[place]] > floor
+    for place in range(tally.size[0] if above else 0):
+        slot = tally.used[place]
+        if tally.sums[slot] > floor and end < stop:
+            out.terms[end], out.values[end] = tally.keys[slot], tally.sums[slot]
+            end += 1
+    out.end[unit] = end

@@ -1,0 +1,1 @@
+"""The features of a pair, and the factor that scores them."""

@@ -1,0 +1,104 @@
+"""The default model's factor: a small network from a pair's features to the log-odds that it is one entity."""
+
+import functools
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from homonym.coref.scoring.features import FEATURES
+from homonym.errors import ModelError
+from homonym.formats.options import ReadOptions
+from homonym.formats.source import open_source
+from homonym.kernels.compiled import Floats, kernel
+from homonym.storage.files import PathLike, write_atomically
+
+_FORMAT, _VERSION = "homonym clustering weights", 1
+_REMEDY = "Make it with --learn-from LABELLED --save-weights FILE."
+_LARGEST_LOG_ODDS = 1e4
+
+
+class Weights(NamedTuple):
+    """Each layer has a row for each input, and a last row of biases."""
+
+    layers: tuple[Floats, ...]
+    threshold: float = 0.0  # log-odds above which two units attract at the last levels
+    variant_cost: float = 0.0  # log-odds taken off when their names differ
+
+    def to_json(self) -> dict[str, Any]:
+        layers = [[[float(f"{x:.9g}") for x in row] for row in layer.tolist()] for layer in self.layers]
+        return {"format": _FORMAT, "version": _VERSION} | self._asdict() | {"layers": layers}
+
+
+@functools.cache
+def default_weights() -> Weights:
+    """They are the blend of two fits like that of `benchmarks/cluster_weights.py`."""
+    return _parse(msgspec.json.decode(Path(__file__).with_name("weights.json").read_bytes()))
+
+
+def load_weights(path: PathLike) -> Weights:
+    with open_source(path, ReadOptions()) as source:
+        content = source.text()
+    try:
+        stored = msgspec.json.decode(content)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise ModelError(f"{path} does not hold clustering weights: it is not JSON ({error}). {_REMEDY}") from error
+    return weights_from_json(stored, path)
+
+
+def weights_from_json(stored: Any, source: PathLike) -> Weights:
+    if not isinstance(stored, dict) or stored.get("format") != _FORMAT:
+        raise ModelError(f"{source} does not hold clustering weights. {_REMEDY}")
+    if stored.get("version") != _VERSION:
+        raise ModelError(
+            f"{source} has weights of version {stored.get('version')!r}, and this homonym reads {_VERSION}. "
+            "Upgrade homonym."
+        )
+    try:
+        with np.errstate(over="ignore"):
+            weights = _parse(stored)
+        # Any network will do, so that weights outlive a change of the default one's size.
+        rows, columns = zip(*(layer.shape for layer in weights.layers), strict=True)
+        fits = [count - 1 for count in rows] == [FEATURES, *columns[:-1]] and columns[-1] == 1
+        fits &= abs(weights.threshold) + abs(weights.variant_cost) < _LARGEST_LOG_ODDS
+    except (KeyError, TypeError, ValueError, OverflowError):
+        fits = False
+    if not fits or not all(np.isfinite(layer).all() for layer in weights.layers):
+        raise ModelError(f"{source} is damaged: its weights are not all there. {_REMEDY}")
+    return weights
+
+
+def save_weights(weights: Weights, path: PathLike) -> None:
+    with write_atomically(path) as stream:
+        stream.write(msgspec.json.encode(weights.to_json()) + b"\n")
+
+
+def log_odds(weights: Weights, features: Floats) -> Floats:
+    values = features
+    for depth, layer in enumerate(weights.layers, 1):
+        inputs, values = values, np.empty((len(values), layer.shape[1]), np.float32)
+        _forward(np.ascontiguousarray(layer.T), inputs, 0.0 if depth < len(weights.layers) else -np.inf, values)
+    return np.fmin(np.fmax(values[:, 0], -_LARGEST_LOG_ODDS), _LARGEST_LOG_ODDS)  # wild weights can give NaN
+
+
+def _parse(stored: dict[str, Any]) -> Weights:
+    layers = tuple(np.array(layer, np.float32) for layer in stored["layers"])
+    return Weights(layers, float(stored["threshold"]), float(stored["variant_cost"]))
+
+
+# Not BLAS, whose sums depend on how many threads it happens to use.
+@kernel
+def _forward(columns: Floats, inputs: Floats, floor: float, out: Floats) -> None:
+    last = len(inputs) - 1
+    for row in range(0, len(inputs), 4):  # four rows at a time share each load of a weight
+        rows = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
+        a, b, c, d = inputs[rows[0]], inputs[rows[1]], inputs[rows[2]], inputs[rows[3]]
+        for j in range(out.shape[1]):
+            weights = columns[j]
+            first = second = third = fourth = weights[len(a)]
+            for i in range(len(a)):
+                first, second = first + a[i] * weights[i], second + b[i] * weights[i]
+                third, fourth = third + c[i] * weights[i], fourth + d[i] * weights[i]
+            out[rows[0], j], out[rows[1], j] = max(first, floor), max(second, floor)
+            out[rows[2], j], out[rows[3], j] = max(third, floor), max(fourth, floor)

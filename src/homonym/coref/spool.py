@@ -1,0 +1,122 @@
+"""The documents of a run, which can be read only once, and wait until their mentions have clusters."""
+
+import functools
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from homonym.coref.clusters.identity import id_text
+from homonym.coref.mentions.corpus import Corpus, Part, join_parts, read_part
+from homonym.coref.mentions.spans import open_mentions, with_mentions
+from homonym.formats.batches.chunks import Batch, records_table
+from homonym.formats.batches.reading import read_documents
+from homonym.formats.documents import Inputs, ReadOptions, write
+from homonym.kernels.compiled import Floats, Longs
+from homonym.records import Document, Located
+from homonym.runtime.memory import reuse_memory
+from homonym.runtime.outputs import write_in_task
+from homonym.runtime.progress import Advance
+from homonym.runtime.workspace import Shared, Workspace, new_path, writing
+from homonym.storage.files import PathLike, open_output
+
+_BATCH_CHARACTERS = 600_000
+
+# A batch's documents, each with its `mentions`, or where they are.
+_Kept = list[Document] | Path | Batch
+
+
+class Answers(NamedTuple):
+    """For each mention that was read."""
+
+    ids: Longs
+    scores: Floats
+
+
+class Spool:
+    """Documents wait in memory only if the caller wants them back. On a cluster, only workers read and write them."""
+
+    def __init__(self, space: Workspace, *, in_memory: bool) -> None:
+        self._space, self._in_memory = space, in_memory and not space.executor.remote
+        self._batches: list[tuple[_Kept, int, int]] = []  # with the range of its mentions
+
+    def read(self, inputs: Inputs, options: ReadOptions | None = None, advance: Advance | None = None) -> Corpus:
+        space, parts, first = self._space, [], 0
+        batches = read_documents(
+            space.executor, new_path(space.folder, ""), inputs, options, _BATCH_CHARACTERS, advance
+        )
+        task = functools.partial(_read, None if self._in_memory else space.folder, space.bulk_folder)
+        for part, kept in space.executor.map(task, batches):
+            parts.append(part)
+            self._batches.append((kept, first, first + part.size))
+            first += part.size
+        return join_parts(parts, space)
+
+    def labelled(self, answers: Answers) -> Iterator[Document]:
+        for batch in self._batches:
+            yield from _labelled(answers, *batch)
+
+    def write(self, answers: Answers, output: PathLike, format: str) -> None:
+        space = self._space
+        if not space.executor.remote:
+            write(self.labelled(answers), output, format=format)
+            return
+        task = functools.partial(_write_shard, space.share(answers), space.folder)
+        shards = list(space.executor.map(task, self._batches))
+        write_in_task(space.executor, output, functools.partial(_join_shards, shards, format))
+
+
+def _read(spool: Path | None, bulk: Path | None, batch: Batch) -> tuple[Part, _Kept]:
+    reuse_memory()  # for a worker, this is the first task
+    given = [located.record for located in batch.open()]
+    documents = list(map(with_mentions, given))
+    kept: _Kept = documents
+    if batch.records is None and all(document.get("mentions") is not None for document in given):
+        kept = batch
+    elif spool is not None:
+        kept = _saved(documents, spool)
+    return read_part(documents, bulk), kept
+
+
+def _opened(kept: _Kept) -> list[Document]:
+    """Copies, which the caller may change."""
+    if isinstance(kept, Path):
+        return msgspec.json.Decoder().decode_lines(kept.read_bytes())
+    if isinstance(kept, Batch):
+        return [located.record for located in kept.open()]
+    return [document | {"mentions": [dict(mention) for mention in document["mentions"]]} for document in kept]
+
+
+def _saved(documents: Iterable[Document], folder: Path | None) -> Path:
+    records = [Located("", document) for document in documents]
+    with writing(path := new_path(folder, ".jsonl")):
+        path.write_bytes(records_table(records, len)["json"].values)
+    return path
+
+
+def _labelled(answers: Answers, kept: _Kept, first: int, last: int) -> Iterator[Document]:
+    scores = answers.scores[first:last].astype(np.float64).round(4).tolist()
+    found = zip(map(id_text, answers.ids[first:last].tolist()), scores, strict=True)
+    for document in _opened(kept):
+        text = document["text"]
+        for mention, (name, score) in zip(open_mentions(document), found, strict=False):
+            mention["text"] = text[mention["start"] : mention["end"]]
+            mention["cluster"], mention["cluster_score"] = name, score
+        yield document
+
+
+def _write_shard(answers: Shared[Answers], folder: Path | None, batch: tuple[_Kept, int, int]) -> Path:
+    return _saved(_labelled(answers.open(), *batch), folder)
+
+
+def _join_shards(shards: Sequence[Path], format: str, output: PathLike) -> None:
+    if format != "jsonl":
+        write((document for shard in shards for document in _opened(shard)), output, format=format)
+        return
+    with open_output(output) as stream:
+        for shard in shards:
+            with shard.open("rb") as lines:
+                shutil.copyfileobj(lines, stream)

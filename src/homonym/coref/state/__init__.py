@@ -1,0 +1,1 @@
+"""A clustering that later runs add to."""

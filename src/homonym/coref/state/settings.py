@@ -1,0 +1,85 @@
+"""The settings of a clustering: those that the user gave, checked against those that its state was made with."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from homonym.coref.scoring.factors import Weights, default_weights, weights_from_json
+from homonym.coref.search.poster import STAGES
+from homonym.errors import SettingsError
+from homonym.formats.options import check_choice
+from homonym.infer.rounds import Plan
+from homonym.infer.schedule import Schedule, Stopping
+from homonym.storage.files import PathLike
+from homonym.storage.store import damaged
+
+METHODS = ("full", *STAGES)
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What decides the clusters. None stands for the state's value, or else the default."""
+
+    method: str | None = None
+    bias: float | None = None
+    tasks: int | None = None
+    seed: int = 0
+    proposals: int | None = None
+    time: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.method is not None:
+            check_choice("--method", self.method, METHODS)
+        if self.bias is not None and not 0 < self.bias < 1:
+            raise SettingsError(
+                f"--bias must lie between 0 and 1; found {self.bias}. A higher one gives more clusters."
+            )
+        stopping = Stopping(proposals=self.proposals, seconds=self.time)
+        Plan(Schedule(0, 0, 1), stopping, 1 if self.tasks is None else self.tasks, self.seed)  # these check themselves
+
+
+def settle(choices: Choices, stored: dict[str, Any] | None, folder: PathLike | None, weighted: bool) -> dict[str, Any]:
+    """The settings to run with and to store, but for the weights."""
+    given = {"method": choices.method, "bias": choices.bias}
+    if stored is None:
+        settings = given | {"method": choices.method or "full"}
+    else:
+        settings, bias = stored, stored.get("bias", "")
+        if stored.get("method") not in METHODS or not (bias is None or (isinstance(bias, float) and 0 < bias < 1)):
+            raise damaged(folder or "", "its settings make no sense")
+        for name, value in given.items():
+            if value is not None and value != stored[name]:
+                was = f"the default --{name}" if stored[name] is None else f"--{name} {stored[name]}"
+                raise SettingsError(
+                    f"{folder} was made with other settings: {was}, not --{name} {value}.\n"
+                    f"Leave --{name} out to go on with the state's, or give --state a new folder."
+                )
+    if settings["method"] != "full" and weighted:
+        raise SettingsError(f"--method {settings['method']} has no weights to learn, load or save. Use --method full.")
+    if settings["method"] == "full" and (choices.proposals or choices.time):
+        raise SettingsError(
+            "--proposals and --time limit the poster's methods. The full method anneals briefly at each level, "
+            "and ends by itself. Leave them out, or choose a --method such as pairwise."
+        )
+    return settings
+
+
+def settle_weights(settings: dict[str, Any], given: Weights | None, folder: PathLike | None) -> dict[str, Any]:
+    """A state keeps its weights, so that a later release's defaults do not change what its clusters mean."""
+    if settings["method"] != "full":
+        return settings
+    if "weights" not in settings:
+        return settings | {"weights": (given or default_weights()).to_json()}
+    kept = weights_from_json(settings["weights"], folder or "The state")
+    if given is not None and given.to_json() != kept.to_json():
+        raise SettingsError(
+            f"{folder} was made with other settings: its factor weights are not these.\n"
+            "Leave --weights and --learn-from out to go on with the state's, or give --state a new folder."
+        )
+    return settings
+
+
+def weights_of(settings: dict[str, Any], folder: PathLike | None) -> Weights:
+    """In the full method, the bias is the chance of being one entity above which two units attract."""
+    weights, bias = weights_from_json(settings["weights"], folder or "The state"), settings["bias"]
+    return weights if bias is None else weights._replace(threshold=math.log(bias / (1 - bias)))

@@ -1,0 +1,1 @@
+"""Fitting the factor to labelled mentions."""

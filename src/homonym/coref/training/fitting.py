@@ -1,0 +1,151 @@
+"""Fitting the factor to labelled mentions, on the pairs that the model itself meets as it merges."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from homonym.coref.blocking.collection import Evidence, gather_evidence
+from homonym.coref.blocking.units import Units
+from homonym.coref.mentions.corpus import Corpus
+from homonym.coref.mentions.vectors import weigh
+from homonym.coref.scoring.factors import Weights
+from homonym.coref.scoring.features import Pairs
+from homonym.coref.search.levels import Settings, begin, climb
+from homonym.kernels.compiled import Floats, Longs
+from homonym.runtime.workspace import Workspace
+
+_IMPURITY = 0.2
+# Practice merges more readily than the model will, so that it also sees what lies past the point of stopping.
+_DARING = 0.3
+_BATCH = 256
+_PASSES = 3
+_THRESHOLDS = (0.0, -0.4, 0.4)
+_STEPS_PER_PASS = 1500
+_MOST_EXAMPLES_PER_PASS = 150_000
+
+
+class Lesson(NamedTuple):
+    evidence: Evidence
+    truth: Longs  # each mention's entity, or -1 where it is not known
+
+
+class Examples(NamedTuple):
+    features: Floats
+    targets: Floats
+    weights: Floats
+
+
+class Training(NamedTuple):
+    steps: int
+    rate: float
+    pull: float  # towards the weights that it starts from, or towards 0
+
+
+def new_lesson(corpus: Corpus, truth: Longs, space: Workspace) -> Lesson:
+    vectors, lengths = weigh(corpus.bags, space, corpus.mentions.loose)
+    return Lesson(gather_evidence(corpus.mentions, vectors, lengths, np.ones(len(truth), np.bool_), space), truth)
+
+
+def adapt(weights: Weights, lesson: Lesson, space: Workspace) -> Weights:
+    """Move the weights towards a lesson, as far as its size warrants, and take the threshold that suits it best."""
+    random, seen, fitted = np.random.default_rng(0), [], weights
+    known = int((lesson.truth >= 0).sum())
+    training = Training(min(_STEPS_PER_PASS, known), 4e-3, 0.03 / known**0.5)
+    for _ in range(_PASSES):
+        seen.append(practise(fitted, lesson, _MOST_EXAMPLES_PER_PASS, random, space)[0])
+        fitted = fit(weights, pool(seen), training, random, anchored=True)
+    tried = [fitted._replace(threshold=threshold) for threshold in _THRESHOLDS]
+    return max(tried, key=lambda candidate: _b_cubed(candidate, lesson, space))
+
+
+def _b_cubed(weights: Weights, lesson: Lesson, space: Workspace) -> float:
+    known = lesson.truth >= 0
+    start = begin(np.arange(len(known)), np.ones(len(known), np.bool_))
+    truth, labels = lesson.truth[known], climb(lesson.evidence, start, Settings(weights), space).labels[known]
+    cell = np.unique(truth << 32 | labels, return_inverse=True)[1]
+    precision, recall = (np.mean(np.bincount(cell)[cell] / np.bincount(side)[side]) for side in (labels, truth))
+    return float(2 * precision * recall / (precision + recall))
+
+
+def practise(
+    weights: Weights, lesson: Lesson, most: int, random: np.random.Generator, space: Workspace
+) -> tuple[Examples, Longs]:
+    """Cluster a lesson's mentions. Return about `most` of the pairs that were scored, and the clusters.
+
+    A pair's target is 1 or 0 if both units are pure. Otherwise it lies between the cosine of their counts of true
+    entities and the share of their pairs of mentions that are one entity, so that mixtures do not attract mixtures.
+    """
+    truth, parts = lesson.truth, []
+    known = np.flatnonzero(truth >= 0)
+    share = most / (4 * len(truth))
+    counted: dict[int, csr_array] = {}
+
+    def note(units: Units, pairs: Pairs) -> None:
+        count, sizes = len(units.name), np.diff(units.groups.bounds)
+        if count not in counted:
+            counted.clear()
+            table = csr_array((np.ones(len(known)), (units.of_mention[known], truth[known])), (count, truth.max() + 1))
+            lengths = np.sqrt((table * table).sum(axis=1)) ** (1 - _IMPURITY) * table.sum(axis=1) ** _IMPURITY
+            table.data /= np.repeat(lengths, np.diff(table.indptr))
+            counted[count] = table
+        table = counted[count]
+        labelled = np.diff(table.indptr) > 0
+        # A mistake costs more between large units, and there are few of them to learn from.
+        importance = sizes[pairs.first] ** 0.75 * (sizes[pairs.second] / sizes[pairs.first]) ** 0.15
+        chance = np.minimum(importance * share / 8, 1.0) * (labelled[pairs.first] & labelled[pairs.second])
+        kept = np.flatnonzero(random.random(len(chance)) < chance)
+        targets: Floats = (table[pairs.first[kept]] * table[pairs.second[kept]]).sum(axis=1)
+        weight = importance[kept] / chance[kept]
+        parts.append(Examples(pairs.features[kept], targets.astype(np.float32), weight.astype(np.float32)))
+
+    start = begin(np.arange(len(truth)), np.ones(len(truth), np.bool_))
+    settings = Settings(weights._replace(threshold=weights.threshold - _DARING), seed=int(random.integers(1 << 31)))
+    labels = climb(lesson.evidence, start, settings, space, on_pairs=note).labels
+    return pool(parts), labels.astype(np.int64)
+
+
+def pool(parts: Sequence[Examples]) -> Examples:
+    return Examples(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+
+def fit(
+    start: Weights, examples: Examples, training: Training, random: np.random.Generator, *, anchored: bool = False
+) -> Weights:
+    """Adam on the cross-entropy, with a rate that falls to 0. Examples are drawn by their weight."""
+    if not len(examples.targets):
+        return start
+    # Steps are taken as if the features were centred, which the first layer's bias then makes up for.
+    centre = examples.features[:: len(examples.features) // 20_000 + 1].mean(axis=0)
+    layers = [layer.copy() for layer in start.layers]
+    layers[0][-1] += centre @ layers[0][:-1]
+    anchors = [layer * np.float32(anchored) for layer in layers]
+    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    cumulative = np.cumsum(examples.weights, dtype=np.float64)
+    for step in range(1, training.steps + 1):
+        rows = np.searchsorted(cumulative, np.sort(random.random(_BATCH)) * cumulative[-1])
+        gradients = _gradients(layers, examples.features[rows] - centre, examples.targets[rows])
+        rate = training.rate * min(step / 50, 1 - step / (training.steps + 1)) * (1 - 0.99**step) ** 0.5
+        for layer, anchor, gradient, mean, square in zip(layers, anchors, gradients, means, squares, strict=True):
+            gradient[:-1] += training.pull * (layer - anchor)[:-1]
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient * gradient + 1e-16 - square)
+            layer -= rate * mean / np.sqrt(square)
+            layer[np.abs(layer) < 1e-12] = 0  # arithmetic on subnormal numbers is very slow
+    layers[0][-1] -= centre @ layers[0][:-1]
+    return Weights(tuple(layers))
+
+
+def _gradients(layers: Sequence[Floats], features: Floats, targets: Floats) -> list[Floats]:
+    inputs = [features]
+    for layer in layers[:-1]:
+        inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
+    odds = inputs[-1] @ layers[-1][:-1] + layers[-1][-1]
+    error = (0.5 + 0.5 * np.tanh(odds / 2) - targets[:, None]) / len(targets)
+    gradients = []
+    for layer, values in zip(layers[::-1], inputs[::-1], strict=True):
+        gradients.append(np.vstack([values.T @ error, error.sum(axis=0)]))
+        if values is not features:
+            error = (error @ layer[:-1].T) * (values > 0)
+    return gradients[::-1]

@@ -1,0 +1,1 @@
+"""Inputs cut into batches that any worker can read."""

@@ -1,0 +1,1 @@
+"""The stages that make a knowledge base from its sources."""

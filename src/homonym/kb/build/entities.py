@@ -1,0 +1,146 @@
+"""The first stages of training: from the ids that the shards cite to entities, redirects and their names."""
+
+import itertools
+import warnings
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from homonym.errors import HomonymWarning
+from homonym.kb.aliases import NAME, SHORTENED, SYNONYM, count_names, name_forms
+from homonym.kb.entities import count_links, describe_entities, merge_ids, resolve_redirects, select_entities
+from homonym.kb.knowledge import Knowledge, Parts
+from homonym.kb.shards import ARTICLE, CANDIDATE, CITED, LISTED, NIL
+from homonym.kernels.hashing import KEY_SPACE
+from homonym.runtime.job import Job
+from homonym.storage.tables import Table, cut, from_bytes, group_bounds, load, look_up, take, to_strings
+from homonym.text.names import without_qualifier
+
+Block = tuple[int, int]
+
+_RECORD_BYTES = 2 << 20
+
+
+class Catalogue(NamedTuple):
+    """What stays the same whichever documents are held out."""
+
+    parts: Parts
+    names: list[Path]  # runs of the senses that titles and entity files give
+    is_partial: bool
+
+
+def build_catalogue(
+    job: Job, shards: Sequence[Path], items: Sequence[Path], is_partial: bool | None, spelled: bool
+) -> Catalogue:
+    ids = job.reduce("Merging ids", _merge_ids, [(shard, "ids") for shard in shards], KEY_SPACE)
+    facts = job.once("Without Wikidata", _no_items)
+    if items:
+        facts = job.reduce("Merging Wikidata items", _merge_items, [(run, "items") for run in items], KEY_SPACE)
+    blocks = [piece for block in job.blocks(len(load(ids)["key"])) for piece in _by_size(ids, block)]
+    census = load(job.gather("Counting links", partial(_take_census, ids), blocks))
+    if is_partial is None:
+        is_partial = bool(census["to_nothing"].sum() > census["to_pages"].sum())
+    parts = {"entities": [job.gather("Choosing entities", partial(_select, ids, facts, is_partial), blocks)]}
+    parts["redirects"] = [job.gather("Resolving redirects", partial(_redirect, ids, dict(parts)), blocks)]
+    if census["described"].any():
+        _warn_of_unknown(job, ids, parts, blocks)
+    return Catalogue(parts, job.map("Listing names", partial(_name, ids, parts, spelled), blocks), is_partial)
+
+
+def _by_size(ids: Path, block: Block) -> list[Block]:
+    """Halve a block until its records, which may be of any length, fit in a task."""
+    (start, stop), bounds = block, load(ids)["record"].bounds
+    if stop - start < 2 or bounds[stop] - bounds[start] <= _RECORD_BYTES:
+        return [block]
+    return _by_size(ids, (start, (start + stop) // 2)) + _by_size(ids, ((start + stop) // 2, stop))
+
+
+def _merge_ids(run: Table, low: int, high: int) -> Table:
+    return merge_ids(run)
+
+
+def _no_items() -> Table:
+    return {"key": np.zeros(0, np.int64), "facts": from_bytes([])}
+
+
+def _merge_items(run: Table, low: int, high: int) -> Table:
+    return take(run, group_bounds(run["key"])[:-1])  # type: ignore[no-any-return]
+
+
+def _take_census(ids: Path, block: Block) -> Table:
+    rows = cut(load(ids), *block)
+    to_pages, to_nothing = count_links(rows)
+    described = (rows["flags"] & (LISTED | ARTICLE)).any()
+    return {"to_pages": np.array([to_pages]), "to_nothing": np.array([to_nothing]), "described": np.array([described])}
+
+
+def _select(ids: Path, facts: Path, is_partial: bool, block: Block) -> Table:
+    return select_entities(cut(load(ids), *block), is_partial, load(facts))
+
+
+def _redirect(ids: Path, parts: Parts, block: Block) -> Table:
+    table = load(ids)
+    return resolve_redirects(cut(table, *block), table, Knowledge(parts=parts).entities)
+
+
+def _name(ids: Path, parts: Parts, spelled: bool, block: Block) -> Table:
+    known, rows = Knowledge(parts=parts).ids, cut(load(ids), *block)
+    own = look_up(known.entities.key, rows["key"])
+    entities = own[own >= 0]
+    titles = to_strings(take(known.entities.id, entities))
+    # Most entities are titles of plain words, which are their own and only name.
+    is_plain = np.array([title.replace(" ", "").isalnum() for title in titles], bool)
+    is_plain &= known.entities.flags[entities] & LISTED == 0
+    names, origins = list(itertools.compress(titles, is_plain.tolist())), [NAME] * int(is_plain.sum())
+    target = known.find(rows["key"])
+    others, redirects = entities[~is_plain], np.flatnonzero((own < 0) & (target >= 0))
+    described = map(name_forms, describe_entities(known.entities, others), known.entities.flags[others].tolist())
+    counts = [1] * len(names)
+    for forms in itertools.chain(described, map(_redirect_forms, to_strings(take(rows["id"], redirects)))):
+        counts.append(len(forms))
+        for name, origin in forms:
+            names.append(name)
+            origins.append(origin)
+    entity = np.repeat(np.concatenate([entities[is_plain], others, target[redirects]]), counts)
+    return count_names(names, entity, origins, spelled)
+
+
+def _redirect_forms(title: str) -> list[tuple[str, int]]:
+    short = without_qualifier(title)
+    return [(title, SYNONYM)] if short == title else [(title, SYNONYM), (short, SHORTENED)]
+
+
+def _warn_of_unknown(job: Job, ids: Path, parts: Parts, blocks: Sequence[Block]) -> None:
+    unknown = load(job.gather("Checking citations", partial(_find_unknown, ids, parts), blocks))
+    for cited, what, outcome in (
+        (True, "annotations", "They become entities, known by their mentions alone."),
+        (False, "candidates", "They are ranked by their place in the list alone."),
+    ):
+        rows = np.flatnonzero(unknown["cited"] == cited)
+        if len(rows):
+            id_, place = (to_strings(take(unknown[column], rows[:1]))[0] for column in ("id", "place"))
+            warnings.warn(
+                f"{place}: {id_!r} is in no entity file or dump. In all, {unknown['uses'][rows].sum():,} {what} cite "
+                f"{unknown['ids'][rows].sum():,} such ids. {outcome}",
+                HomonymWarning,
+                stacklevel=2,
+            )
+
+
+def _find_unknown(ids: Path, parts: Parts, block: Block) -> Table:
+    """For the ids that only annotations cite, then those that only candidates do: totals and one example."""
+    rows = cut(load(ids), *block)
+    only_cited = rows["flags"] & ~np.uint8(CANDIDATE) == CITED
+    only_candidate = (rows["flags"] & CANDIDATE != 0) & (Knowledge(parts=parts).ids.find(rows["key"]) == NIL)
+    kinds = [np.flatnonzero(kind) for kind in (only_cited, only_candidate) if kind.any()]
+    examples = np.array([kind[0] for kind in kinds], np.int64)
+    return {
+        "cited": only_cited[examples],
+        "id": take(rows["id"], examples),
+        "place": take(rows["record"], examples),
+        "ids": np.array([len(kind) for kind in kinds], np.int64),
+        "uses": np.array([rows["uses"][kind].sum() for kind in kinds], np.int64),
+    }

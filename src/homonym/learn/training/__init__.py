@@ -1,0 +1,1 @@
+"""The stages that train the classifiers of a whole knowledge base."""

@@ -1,0 +1,1 @@
+"""The entities that a mention might mean."""

@@ -1,0 +1,207 @@
+"""Candidates beyond the exact alias: near spellings, long forms of abbreviations, and full names for surnames."""
+
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from homonym.kb.aliases import IN_LOWER_CASE, NAME, SYNONYM, WITH_CAPITALS, Aliases, Names, identify
+from homonym.kb.index import decode_counts
+from homonym.kb.likeness import CODES_DIFFER, LENGTH, LIKENESS
+from homonym.kb.rewrites import rewrite
+from homonym.kb.shards import NIL
+from homonym.kb.spelling import NEAREST, nearest_aliases
+from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
+from homonym.linking.batch import Batch, Mentions
+from homonym.linking.lexicon import Lexicon, Senses
+from homonym.storage.tables import Ragged, concatenate, group_rows, look_up, owners, select
+from homonym.text.names import spell
+from homonym.text.tokens import CAPITALISED, Tokens, pack, tokenize, tokenize_ranges
+
+# How a mention relates to its antecedent.
+UNRELATED, SURNAME, FIRST_NAME, ABBREVIATION = range(4)
+
+_WELL_KNOWN = 3  # links; an alias with as many is not searched for near spellings
+_SENSES_OF_A_VARIANT = 3
+_SENSES_ALWAYS_RANKED, _HOPELESS, _RARE_SENSE = 4, 0.003, 0.04
+_LIKENESS_MARGIN = 0.3  # below the best variant's
+_LEAST_LIKE_A_NAME = 0.55  # a proper name is never a loose variant of another
+_TRUST_IN_A_REWRITE = 0.85
+_WORD = re.compile(r"\w+(?:[-/&]\w+)*")
+
+
+class Variants(NamedTuple):
+    """Senses of aliases that are spelled like a mention, or like its long form."""
+
+    mention: Longs
+    entity: Longs
+    measures: Floats
+    prior: Doubles
+    weight: Floats
+    origin: Longs
+    counts: Floats
+
+
+class Proposals(NamedTuple):
+    tokens: Tokens  # of the mentions' own text
+    names: Names
+    aliases: list[Longs]
+    exact: Senses
+    variants: Variants
+    ranked: Bools  # the variants that are candidates themselves
+    long_forms: dict[int, str]
+    antecedent: Longs  # a fuller mention in the same document, or -1
+    relation: Longs
+    inherited: tuple[Longs, Longs]  # pairs of a mention and a candidate of its antecedent
+
+    def pairs(self, probability: Doubles) -> list[tuple[Longs, Longs]]:
+        """Pairs of a mention and a candidate, given the classifier's probabilities of the exact senses."""
+        exact = (probability > _HOPELESS) | (self.exact.rank < _SENSES_ALWAYS_RANKED)
+        return [
+            (self.exact.query[exact], self.exact.entity[exact]),
+            (self.variants.mention[self.ranked], self.variants.entity[self.ranked]),
+            self.inherited,
+        ]
+
+
+def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
+    count = len(mentions.start)
+    tokens = tokenize_ranges(batch.texts.characters, mentions.start, mentions.end)
+    names = identify(tokens)
+    shapes = np.append(batch.tokens.shape, np.uint8(0))
+    restored = (shapes[mentions.spans.first] == CAPITALISED) | (shapes[mentions.spans.stop - 1] == CAPITALISED)
+    names.case[mentions.recased] = (restored * WITH_CAPITALS)[mentions.recased]
+    aliases = lexicon.aliases(names.key)
+    exact = lexicon.senses(aliases)
+    antecedent, relation = _full_names(mentions, tokens, names)
+    long_forms = _long_forms(batch, mentions, tokens, antecedent, relation)
+
+    support = np.bincount(exact.query, exact.weight + _WELL_KNOWN * (exact.origin & (NAME | SYNONYM) != 0), count)
+    searched = support < _WELL_KNOWN
+    searched[list(long_forms)] = True
+    chosen = np.flatnonzero(searched)
+    queries = [long_forms.get(mention) or mentions.names[mention] for mention in chosen.tolist()]
+    trust = [float(mention in long_forms) for mention in chosen.tolist()]
+    if reworded := rewrite(lexicon.trained["spelling"]["rewrites"], queries):
+        numbers, wordings, shares = zip(*reworded, strict=True)
+        chosen, queries = np.append(chosen, chosen[list(numbers)]), [*queries, *wordings]
+        trust += [_TRUST_IN_A_REWRITE + 0.1 * share for share in shares]
+    variants = _variants(lexicon, chosen, queries, np.array(trust, np.float32))
+    is_name = (shapes[mentions.spans.stop - 1] == CAPITALISED) & ~mentions.recased
+    is_name[list(long_forms)] = False
+    likeness = variants.measures[:, LIKENESS]
+    ranked = (variants.prior > _RARE_SENSE) & (likeness >= _LEAST_LIKE_A_NAME * is_name[variants.mention])
+
+    likely = likeness > 0.7
+    donors = np.concatenate([exact.query[exact.rank < _SENSES_OF_A_VARIANT], variants.mention[likely]])
+    gifts = np.concatenate([exact.entity[exact.rank < _SENSES_OF_A_VARIANT], variants.entity[likely]])
+    heirs = np.flatnonzero(antecedent >= 0)
+    bounds, rows = _rows_of(donors, count, antecedent[heirs])
+    inherited = heirs[owners(bounds)], gifts[rows]
+    return Proposals(tokens, names, aliases, exact, variants, ranked, long_forms, antecedent, relation, inherited)
+
+
+def _rows_of(owner: Longs, count: int, wanted: Longs) -> Ragged:
+    """For each wanted owner, the rows that it owns."""
+    bounds, rows = select(group_rows(owner, count), wanted, len(owner))
+    return Ragged(bounds, np.argsort(owner, kind="stable")[rows])
+
+
+def _variants(lexicon: Lexicon, mentions: Longs, queries: list[str], trust: Floats) -> Variants:
+    """Each distinct query is searched once.
+
+    `trust` is 0 for a mention's own text, whose exact alias is no variant; it scales the likeness of other wordings.
+    """
+    numbers: dict[str, int] = {}
+    number = np.array([numbers.setdefault(query, len(numbers)) for query in queries], np.int64)
+    texts = pack(list(numbers))
+    tokens = tokenize(texts)
+    spelled, own_aliases = spell(texts.characters, tokens), lexicon.aliases(identify(tokens).key)
+    found = []
+    for layer, (knowledge, own) in enumerate(zip(lexicon.layers, own_aliases, strict=True)):
+        nearest, measures = nearest_aliases(knowledge.spelling, spelled)
+        nearest[nearest == own[:, None]] = -1
+        nearest[measures[:, :, LIKENESS] < measures[:, :1, LIKENESS] - _LIKENESS_MARGIN] = -1
+        alias = np.column_stack([own, nearest]).ravel()
+        perfect = np.ones_like(measures[:, :1])
+        perfect[:, :, LENGTH], perfect[:, :, CODES_DIFFER] = 0.5, 0
+        measures = np.concatenate([perfect, measures], axis=1).reshape(len(alias), perfect.shape[2])
+        senses = _with_nil(lexicon.senses_in(layer, alias, _SENSES_OF_A_VARIANT), knowledge.aliases, alias)
+        prior = senses.weight / np.bincount(senses.query, senses.weight, len(alias))[senses.query]
+        query, place = np.divmod(senses.query, NEAREST + 1)
+        bounds, rows = _rows_of(query, len(numbers), number)
+        kept = (place[rows] > 0) | (trust[owners(bounds)] > 0)
+        asker, rows = owners(bounds)[kept], rows[kept]
+        measures = measures.take(senses.query[rows], axis=0)
+        measures[:, LIKENESS] *= np.where(trust[asker] > 0, trust[asker], 1)
+        columns = (prior, senses.weight, senses.origin, senses.counts)
+        found.append(
+            (mentions[asker], senses.entity[rows], measures, *(column.take(rows, axis=0) for column in columns))
+        )
+    return Variants(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _with_nil(senses: Senses, aliases: Aliases, alias: Longs) -> Senses:
+    """A name like one that annotators marked NIL is likely to be NIL too."""
+    known = np.flatnonzero(alias >= 0)
+    known = known[aliases.nil[alias[known]] > 0]
+    count, weight = len(known), decode_counts(aliases.nil[alias[known]])
+    nil = Senses(
+        known, np.full(count, NIL), np.full(count, -1), np.zeros((count, 4), "f4"), np.zeros(count, "u1"), weight
+    )
+    return Senses(**concatenate([senses._asdict(), nil._asdict()]))
+
+
+def _full_names(mentions: Mentions, tokens: Tokens, names: Names) -> tuple[Longs, Longs]:
+    """For each name of one word, the nearest longer name before it, or else after it, that ends or starts with it."""
+    count, lengths = len(mentions.start), np.diff(tokens.bounds)
+    antecedent, relation = np.full(count, -1), np.full(count, UNRELATED)
+    capitalised = names.case != IN_LOWER_CASE
+    short, full = np.flatnonzero(capitalised & (lengths == 1)), np.flatnonzero(capitalised & (lengths > 1))
+    document = mentions.spans.document
+    for kind, token in ((FIRST_NAME, tokens.bounds[full]), (SURNAME, tokens.bounds[full + 1] - 1)):
+        words, word = np.unique(tokens.word[token] ^ document[full], return_inverse=True)
+        wanted = look_up(words, tokens.word[tokens.bounds[short]] ^ document[short])
+        asking, wanted = short[wanted >= 0], wanted[wanted >= 0]
+        events = np.sort(word * count + full)
+        place = np.searchsorted(events, wanted * count + asking)
+        place -= (place > 0) & (events[place - 1] // max(count, 1) == wanted)
+        antecedent[asking], relation[asking] = events[place] % max(count, 1), kind
+    return antecedent, relation
+
+
+def _long_forms(batch: Batch, mentions: Mentions, tokens: Tokens, antecedent: Longs, relation: Longs) -> dict[int, str]:
+    """Spell out the abbreviations in the mentions, and make the mention that defines one its antecedent."""
+    long_forms = {}
+    bounds = group_rows(mentions.spans.document, len(batch.abbreviations)).tolist()
+    holder = owners(tokens.bounds)
+    suspect = np.zeros(len(relation), bool)
+    short_forms = np.sort(batch.word_in_document[batch.definitions])
+    suspect[holder[look_up(short_forms, tokens.word ^ mentions.spans.document[holder]) >= 0]] = True
+    for document, defined in enumerate(batch.abbreviations):
+        if not defined:
+            continue
+        own = range(bounds[document], bounds[document + 1])
+        ending_at = dict(zip(mentions.end[own.start : own.stop].tolist()[::-1], reversed(own), strict=True))
+        spelled_out = {}
+        for short, abbreviation in defined.items():
+            definer = ending_at.get(abbreviation.long_end, -1)
+            # The annotated or detected span knows best where the long form starts, if it is about as long.
+            fits = definer >= 0 and len(mentions.names[definer]) >= 0.7 * len(abbreviation.long)
+            spelled_out[short] = (mentions.names[definer], definer) if fits else (abbreviation.long, -1)
+        for mention in (own.start + np.flatnonzero(suspect[own.start : own.stop])).tolist():
+            name = mentions.names[mention]
+            if name in spelled_out:
+                long_forms[mention], antecedent[mention] = spelled_out[name]
+                relation[mention] = ABBREVIATION
+            elif not name.islower() and any(word in spelled_out for word in _WORD.findall(name)):
+                long_forms[mention] = _spell_out(name, spelled_out)
+    return long_forms
+
+
+def _spell_out(name: str, spelled_out: dict[str, tuple[str, int]]) -> str:
+    def long_form(word: re.Match[str]) -> str:
+        long = spelled_out[word[0]][0] if word[0] in spelled_out else word[0]
+        return "" if long != word[0] and long in name else long
+
+    return _WORD.sub(long_form, name)

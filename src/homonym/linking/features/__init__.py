@@ -1,0 +1,1 @@
+"""What the ranker knows of each candidate."""

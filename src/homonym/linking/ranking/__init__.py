@@ -1,0 +1,1 @@
+"""From features to probabilities, and the reasons for them."""

@@ -1,0 +1,150 @@
+"""Why the full method chose as it did: each reason's share of the lead over the runner-up, in words."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from homonym.kernels.compiled import Doubles, Longs
+from homonym.linking.batch import Batch, Explanation, Mentions
+from homonym.linking.features import declaration as signals
+from homonym.linking.features.classifier import weightiest
+from homonym.linking.features.collective import Contenders
+from homonym.linking.features.local import Evidence
+from homonym.linking.features.overlap import WINDOW
+from homonym.linking.lexicon import Lexicon
+from homonym.linking.ranking.by_alias import describe_prior
+from homonym.linking.ranking.ranker import Ranker, attribute
+from homonym.storage.tables import look_up
+from homonym.text.sparse import VALUE_BITS, VALUE_MASK
+
+_SIGNALS = (*signals.LOCAL, *signals.COLLECTIVE)
+_SLIGHT = 0.05
+_NEARBY_MENTIONS = 15
+
+
+@dataclass(frozen=True)
+class Explainer:
+    lexicon: Lexicon
+    batch: Batch
+    mentions: Mentions
+    evidence: Evidence
+    contenders: Contenders
+    rankers: tuple[tuple[Ranker, Ranker], ...]  # pairs of a local and a collective one
+    judge: Longs  # the pair that scored each row
+    following: Doubles  # the factor by which following a full name changed each row's probability
+
+    def explain(self, mention: int, best: int, rival: int) -> Explanation:
+        name = self.mentions.names[mention]
+        if best == rival:
+            return [{"signal": signals.UNKNOWN, "weight": 0.0, "detail": f"no name in the KB is like “{name}”"}]
+        local, collective = self.rankers[self.judge[best]]
+        pair, shares = np.array([best, rival]), np.zeros(len(_SIGNALS))
+        shares[: len(signals.LOCAL)] = attribute(local, *self.evidence.signals.dense(pair, len(signals.LOCAL)))
+        places = look_up(self.contenders.kept, pair)
+        if places.min() >= 0:
+            shares += attribute(collective, *self.contenders.signals.dense(places, len(_SIGNALS)))
+        weights: dict[str, float] = {}
+        for signal, share in zip(_SIGNALS, shares.tolist(), strict=True):
+            weights[signal.reason] = weights.get(signal.reason, 0.0) + share
+        # What the second pass makes of the first one's verdict is shared among that verdict's reasons.
+        second_thoughts, total = weights.pop(""), sum(map(abs, weights.values())) or 1.0
+        weights = {reason: weight + second_thoughts * abs(weight) / total for reason, weight in weights.items()}
+        weights[signals.EARLIER_NAME] += float(np.nan_to_num(np.log(self.following[best] / self.following[rival])))
+
+        # A NIL is explained by what there is to say for and against the best candidate.
+        subject, other = (best, rival) if self.evidence.rows.entity[best] >= 0 else (rival, best)
+        place = places[int(subject != best)]
+        source, row = (self.contenders.signals, place) if place >= 0 else (self.evidence.signals, subject)
+        values = dict(zip(signals.NUMBERS, source.dense(np.array([row]), len(_SIGNALS))[0].tolist(), strict=True))
+        ranked = sorted(weights.items(), key=lambda item: -abs(item[1]))
+        return [
+            {"signal": reason, "weight": round(weight, 3)}
+            | self._describe(reason, mention, subject, other, values, (weight > 0) == (subject == best))
+            for number, (reason, weight) in enumerate(ranked)
+            if abs(weight) >= _SLIGHT or number == 0
+        ]
+
+    def _describe(
+        self, reason: str, mention: int, row: int, other: int, values: dict[str, float], in_favour: bool
+    ) -> dict[str, Any]:
+        name, proposals, entity = self.mentions.names[mention], self.evidence.proposals, self._name(row)
+        words: list[dict[str, Any]] = []
+        match reason:
+            case signals.PRIOR if values["exact"]:
+                detail = describe_prior(name, entity, values["prior"], math.expm1(values["links"]))
+            case signals.PRIOR:
+                detail = f"“{name}” is not a known name of {entity}"
+            case signals.CLASSIFIER:
+                words = self.evidence.classified.telling_words(mention, self._senses[row], self._senses[other])
+                detail = f"the classifier for “{name}” gives {entity} {values['classified']:.0%}"
+            case signals.NAME_MATCH if values["variant"]:
+                spelled = proposals.long_forms.get(mention, name)
+                detail = f"“{spelled}” is {values['likeness']:.0%} like a name of {entity}"
+            case signals.NAME_MATCH:
+                detail = f"“{name}” has {values['title_in_name']:.0%} of the words of {entity}"
+            case signals.CONTEXT if in_favour:
+                words = self._shared_words(mention, row)
+                detail = f"the {'nearby' if words else 'document’s'} words are typical of {entity}"
+            case signals.CONTEXT:
+                detail = f"few of the words around are typical of {entity}"
+            case signals.POPULARITY:
+                detail = f"{entity} has {math.expm1(values['entity_links']):,.0f} mentions in the training data"
+                detail += f" and a popularity of {math.expm1(values['popularity']):,.0f}" * bool(values["popularity"])
+            case signals.GIVEN_ORDER:
+                detail = f"{entity} is number {self.evidence.rows.place[row] + 1} in the given list"
+            case signals.EARLIER_NAME:
+                antecedent = proposals.antecedent[mention]
+                detail = f"“{name}” may be short for “{self.mentions.names[antecedent] if antecedent >= 0 else name}”"
+            case signals.COHERENCE:
+                words = self._related_mentions(mention, row) if in_favour else []
+                detail = f"{entity} has {'much' if in_favour else 'little'} in common with the other entities here"
+            case signals.REPEATS:
+                same = max(values["same_name"], min(values["named_otherwise"], 1))
+                detail = f"other mentions in the document mean {entity} with a probability of {same:.0%}"
+            case _:
+                detail = "how often a name like this one stands for something that the KB lacks"
+        return {"detail": detail} | ({"words": words} if words else {})
+
+    def _name(self, row: int) -> str:
+        entity = int(self.evidence.rows.entity[row])
+        return str(self.lexicon.describe(entity)["name"]) if entity < self.lexicon.size else "this candidate"
+
+    @cached_property
+    def _senses(self) -> Longs:
+        """Each row's place among its alias's trained senses, or -1."""
+        exact, rows = self.evidence.proposals.exact, self.evidence.rows
+        places = np.full(len(rows.key) + 1, -1)
+        np.maximum.at(places, rows.find(exact.query, exact.entity), exact.rank)
+        return places
+
+    def _profile(self, row: int, kind: str) -> dict[int, float]:
+        profiles, place = getattr(self.evidence.profiles, kind), self.evidence.profile[row]
+        packed = (
+            profiles.values[profiles.bounds[place] : profiles.bounds[place + 1]] if place >= 0 else profiles.values[:0]
+        )
+        return dict(zip((packed >> VALUE_BITS).tolist(), ((packed & VALUE_MASK) / VALUE_MASK).tolist(), strict=True))
+
+    def _shared_words(self, mention: int, row: int) -> list[dict[str, Any]]:
+        context, profile = self.batch.context, self._profile(row, "words")
+        document, first, stop = (int(column[mention]) for column in self.mentions.spans)
+        low, high = context.tokens.bounds[document : document + 2].tolist()
+        own = set(context.term[first:stop].tolist())
+        shared: dict[str, float] = {}
+        for token in range(max(low, first - WINDOW), min(high, stop + WINDOW)):
+            if (term := int(context.term[token])) in profile and term not in own:
+                shared[self.batch.word(token)] = profile[term] * float(context.rarity[token])
+        return weightiest(shared)
+
+    def _related_mentions(self, mention: int, row: int) -> list[dict[str, Any]]:
+        pages, rows, names = self._profile(row, "pages"), self.contenders.rows, self.mentions.names
+        probability, related = self.contenders.probability, {}
+        for other in range(max(mention - _NEARBY_MENTIONS, 0), min(mention + _NEARBY_MENTIONS + 1, len(names))):
+            if self.mentions.spans.document[other] == self.mentions.spans.document[mention]:
+                likeliest = rows.bounds[other] + probability[rows.bounds[other] : rows.bounds[other + 1]].argmax()
+                theirs = self._profile(self.contenders.kept[likeliest], "pages")
+                related[names[other]] = len(pages.keys() & theirs.keys()) / math.sqrt(len(pages) * len(theirs) + 1)
+        related.pop(names[mention], None)
+        return weightiest(related)

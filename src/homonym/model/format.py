@@ -1,0 +1,25 @@
+"""What a model folder holds."""
+
+from homonym.kb.knowledge import Knowledge
+from homonym.model.layout import check_model
+from homonym.storage.store import Kind
+from homonym.storage.tables import Table
+
+MODEL = Kind("model", 1, check_model)
+
+_TABLES = (
+    *("entities", "redirects", "usage", "vocabulary", "aliases", "weights"),
+    *("profiles", "spelling", "ranker", "detector"),
+)
+# Columns that only training needs.
+_SCRATCH = {"aliases": ("origin", "sense_count"), "usage": ("present",)}
+
+
+def stored_tables(knowledge: Knowledge) -> Table:
+    tables = {name: dict(knowledge[name]) for name in _TABLES if name in knowledge}
+    for name, columns in _SCRATCH.items():
+        for column in columns:
+            del tables[name][column]
+    if "spelling" not in tables:
+        del tables["aliases"]["spelling"]
+    return tables

@@ -1,1 +1,0 @@
-"""The verbs: their stages in order, and resuming them."""

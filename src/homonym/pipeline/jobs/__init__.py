@@ -1,1 +1,0 @@
-"""Long runs: tasks over scratch files, within a memory limit, that resume after a stop."""

@@ -1,0 +1,1 @@
+"""Running tasks: threads and Dask, scratch space, resuming, memory and progress."""

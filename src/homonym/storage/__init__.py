@@ -1,0 +1,1 @@
+"""Safe files, tables of arrays, and the folders that models and states are stored in."""

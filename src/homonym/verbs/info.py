@@ -1,0 +1,27 @@
+"""Describe what a stored folder holds."""
+
+from typing import Any
+
+from homonym.coref.state.stored import STATE
+from homonym.model.model import Model, load
+from homonym.storage.files import PathLike
+from homonym.storage.store import holds, open_store
+from homonym.storage.tables import distinct
+
+
+def info(model: PathLike | Model, *, verify: bool = False) -> dict[str, Any]:
+    """Describe a model or a clustering state. With `verify`, every file's checksum is checked first."""
+    if isinstance(model, Model) or not holds(model, STATE):
+        return load(model).info(verify=verify)
+    state = open_store(model, STATE)
+    if verify:
+        state.verify()
+    clusters = state.arrays["verdicts.cluster"]
+    return {
+        "kind": "state",
+        "format_version": state.version,
+        "mentions": len(clusters),
+        "clusters": len(distinct(clusters)),
+        "bytes": sum(entry["bytes"] for entry in state.entries.values()),
+        "settings": {name: value for name, value in state.metadata["settings"].items() if name != "weights"},
+    }

@@ -1,0 +1,82 @@
+"""Link, then cluster what the KB lacks, so that every mention has an identity."""
+
+import contextlib
+import itertools
+from pathlib import Path
+from typing import Any
+
+from homonym.formats.batches.reading import Stored
+from homonym.formats.documents import Inputs, ReadOptions, output_format
+from homonym.formats.inputs import paths_among, with_paths_listed
+from homonym.formats.writers import write_records
+from homonym.linking.linker import Request
+from homonym.linking.runs.batches import without_clusters
+from homonym.linking.runs.shards import link_shards
+from homonym.linking.runs.streams import Resources, is_worth_keeping, link_stream, open_linking
+from homonym.model.handle import Handle
+from homonym.model.model import Model, load
+from homonym.records import Entity
+from homonym.runtime.memory import return_memory
+from homonym.runtime.outputs import is_file
+from homonym.storage.files import PathLike, refuse_to_share
+from homonym.verbs.cluster import Clustering, check_ahead, check_output, check_outside, cluster
+
+
+def resolve(
+    model: PathLike | Model,
+    inputs: Inputs,
+    output: PathLike | None = None,
+    *,
+    state: PathLike | None = None,
+    new_entities: PathLike | None = None,
+    top: int = 0,
+    explain: bool = False,
+    threshold: float | None = None,
+    format: str | None = None,
+    options: ReadOptions | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    work_dir: PathLike | None = None,
+    memory: str | int | None = None,
+    seed: int = 0,
+) -> Clustering:
+    """Give each mention an `entity` or a `cluster`. `new_entities` is a file for the clusters, which `add` accepts.
+
+    A long run from files to a file or a state resumes if it was stopped, whether in linking or in clustering.
+    """
+    model, request, inputs = load(model), Request(top, explain, threshold), with_paths_listed(inputs)
+    check_output(output, [*paths_among(inputs), model.folder])
+    check_output(new_entities, [*paths_among(inputs), model.folder, state])
+    refuse_to_share(output, new_entities)
+    output_format(output, format)
+    output_format(new_entities)
+    check_outside(state, [output, new_entities, work_dir])
+    check_ahead(state, seed)
+    target = output if output is not None and is_file(output) else state
+    kept_as = f"{Path(target).resolve()}.linked" if target and is_worth_keeping(inputs, scheduler) else None
+    linker, resources = Handle(model), Resources(workers, scheduler, work_dir, memory)
+    with contextlib.ExitStack() as stack:
+        linked: Inputs
+        if kept_as is None and scheduler is None:
+            linked = map(without_clusters, link_stream(linker, inputs, request, options, resources))
+        else:
+            beside = resources._replace(work_dir=work_dir or (target and Path(target).resolve().parent))
+            job = stack.enter_context(open_linking(linker, inputs, request, options, beside, kept_as))
+            linked = Stored(job.folder.name, list(link_shards(job, linker, request, inputs, options, unclustered=True)))
+            return_memory()
+        clustering = cluster(linked, output, state=state, format=format, seed=seed, **resources._asdict())
+    if new_entities is not None:
+        # A state remembers clusters that were added to the model since, and perhaps corrected or removed.
+        met = model._has_met([found["id"] for found in clustering.clusters])
+        write_records(map(_as_entity, itertools.compress(clustering.clusters, ~met)), new_entities)
+    return clustering
+
+
+def _as_entity(found: dict[str, Any]) -> Entity:
+    return {
+        "id": found["id"],
+        "name": found["name"].strip() or found["id"],
+        "aliases": [name for name in found["names"] if name != found["name"]],
+        "description": ", ".join(found["words"]),
+        "popularity": found["size"],
+    }
