@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 from homonym.errors import HomonymError, ModelError, SettingsError
 from homonym.storage.files import PathLike, write_atomically, write_error
+from homonym.storage.migration import MIGRATIONS, Arrays
 
 MANIFEST = "manifest.json"
 _ARRAY_FILE = re.compile(r"[\w.]+-[0-9a-f]{16}\.npy")
@@ -27,8 +28,6 @@ _TEMPORARY_FILE = re.compile(r"\..+\.tmp")
 _OPEN_ATTEMPTS = 5
 _BLOCK_BYTES = 8 << 20
 _LONGEST_MANIFEST = 16 << 20  # real ones are under 100 KB
-
-Arrays = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -42,13 +41,14 @@ class Kind:
 
 @dataclass(frozen=True)
 class Stored:
-    """An opened folder. The arrays stay valid after a writer replaces it."""
+    """An opened folder, in the newest format. The arrays stay valid after a writer replaces it."""
 
     folder: Path
-    version: int
+    version: int  # on disk
     metadata: dict[str, Any]
     arrays: Arrays
-    entries: dict[str, dict[str, Any]]
+    entries: dict[str, dict[str, Any]]  # the files on disk
+    migrated: frozenset[str] = frozenset()  # the arrays that no file holds as they are now
 
     def verify(self, prefix: str = "") -> None:
         """Read in full every array whose name starts with `prefix`, and compare its checksum."""
@@ -112,10 +112,21 @@ def open_store(folder: PathLike, kind: Kind) -> Stored:
         except (KeyError, TypeError, AttributeError, OSError) as error:
             raise damaged(folder, f"{MANIFEST} has a malformed list of arrays ({error})") from error
         else:
-            stored = Stored(folder, manifest["version"], manifest["metadata"], arrays, manifest["arrays"])
+            stored = _in_newest_format(folder, kind, manifest, arrays)
             kind.check(stored)
             return stored
     raise ModelError(f"{folder} keeps changing while it is being opened. Try again.")
+
+
+def _in_newest_format(folder: Path, kind: Kind, manifest: dict[str, Any], on_disk: Arrays) -> Stored:
+    metadata, arrays = manifest["metadata"], on_disk
+    try:
+        for version in range(manifest["version"], kind.version):
+            metadata, arrays = MIGRATIONS[kind.name, version](metadata, arrays)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise damaged(folder, f"it is not what format version {manifest['version']} holds ({error!r})") from error
+    migrated = frozenset(name for name, array in arrays.items() if array is not on_disk.get(name))
+    return Stored(folder, manifest["version"], metadata, arrays, manifest["arrays"], migrated)
 
 
 def holds(folder: PathLike, kind: Kind | None = None) -> bool:
@@ -170,7 +181,8 @@ def write_store(
 ) -> None:
     """Replace the folder's content at once; hold `locked(folder)` meanwhile.
 
-    `keep` holds entries of the present manifest that stay. `written` is told of each block, so that it can be unmapped.
+    `keep` lists files in the newest format that are there already.
+    `written` is told of each block, so that it can be unmapped.
     """
     folder = Path(folder)
     check_replaceable(folder, kind)
@@ -194,6 +206,13 @@ def write_store(
         if _is_ours(path) and path.name not in current:
             with contextlib.suppress(OSError):  # Windows keeps a file that a reader has mapped
                 path.unlink()
+
+
+def update_store(stored: Stored, kind: Kind, metadata: Mapping[str, Any], arrays: Arrays) -> None:
+    """Like `write_store`, for arrays of which most are `stored`'s own. Those that a migration changed are written too."""
+    same = {name for name, array in arrays.items() if array is stored.arrays.get(name)} - stored.migrated
+    changed = {name: array for name, array in arrays.items() if name not in same}
+    write_store(stored.folder, kind, metadata, changed, {name: stored.entries[name] for name in same})
 
 
 def _write_array(

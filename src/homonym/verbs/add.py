@@ -14,7 +14,7 @@ from homonym.model.format import MODEL
 from homonym.model.model import Model, load
 from homonym.model.overlay import OVERLAY, build_overlay
 from homonym.storage.files import PathLike, open_output, refuse_to_overwrite
-from homonym.storage.store import locked, open_store, write_store
+from homonym.storage.store import locked, open_store, update_store
 from homonym.storage.tables import flatten, unflatten
 
 
@@ -49,6 +49,6 @@ def add(
             with open_output(export) as stream:
                 write_lines(journal.values(), stream)
         if edits:
-            kept = {name: entry for name, entry in stored.entries.items() if not name.startswith(OVERLAY)}
-            write_store(folder, MODEL, stored.metadata | {"edits": len(journal)}, arrays, kept)
+            kept = {name: array for name, array in stored.arrays.items() if not name.startswith(OVERLAY)}
+            update_store(stored, MODEL, stored.metadata | {"edits": len(journal)}, kept | arrays)
     return Model(folder)
