@@ -209,7 +209,7 @@ def write_store(
 
 
 def update_store(stored: Stored, kind: Kind, metadata: Mapping[str, Any], arrays: Arrays) -> None:
-    """Like `write_store`, for arrays of which most are `stored`'s own. Those that a migration changed are written too."""
+    """Like `write_store`, but `stored`'s own arrays keep their files, unless a migration changed them."""
     same = {name for name, array in arrays.items() if array is stored.arrays.get(name)} - stored.migrated
     changed = {name: array for name, array in arrays.items() if name not in same}
     write_store(stored.folder, kind, metadata, changed, {name: stored.entries[name] for name in same})
