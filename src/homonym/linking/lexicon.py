@@ -62,13 +62,13 @@ class Lexicon:
         return known & (self.find(keys) < 0)
 
     def ids(self, entities: Longs) -> list[str]:
-        return to_strings(self.facts(entities, {"entities": ["id"]})["id"])
+        return to_strings(self.columns(entities, {"entities": ["id"]})["id"])
 
     def describe(self, entity: int) -> Entity:
         layer = int(entity >= self.first_added)
         return describe_entities(self.layers[layer].entities, [entity - layer * self.first_added])[0]
 
-    def facts(self, entities: Longs, columns: dict[str, list[str]]) -> Table:
+    def columns(self, entities: Longs, columns: dict[str, list[str]]) -> Table:
         """The named columns of the named tables, for sorted entities."""
         parts = np.split(entities, [np.searchsorted(entities, self.first_added)])
         tables = [

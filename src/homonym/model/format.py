@@ -5,11 +5,11 @@ from homonym.model.layout import check_model
 from homonym.storage.store import Kind
 from homonym.storage.tables import Table
 
-MODEL = Kind("model", 1, check_model)
+MODEL = Kind("model", 2, check_model)
 
 _TABLES = (
     *("entities", "redirects", "usage", "vocabulary", "aliases", "weights"),
-    *("profiles", "spelling", "ranker", "detector"),
+    *("profiles", "spelling", "ranker", "defaults", "detector"),
 )
 # Columns that only training needs.
 _SCRATCH = {"aliases": ("origin", "sense_count"), "usage": ("present",)}

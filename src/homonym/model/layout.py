@@ -1,7 +1,7 @@
-"""The arrays and the metadata of a model in format version 1. `Stored.check_layout` explains the notation."""
+"""The arrays and the metadata of a model in the newest format. `Stored.check_layout` explains the notation."""
 
 import re
-from typing import Annotated, Any, Literal, TypedDict
+from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import msgspec
 
@@ -13,6 +13,7 @@ class _Metadata(TypedDict):
     settings: dict[str, Any]
     partial: bool
     url_prefix: str | None
+    features: NotRequired[list[str]]
     nil_rate: Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -73,14 +74,11 @@ _CLASSIFIERS = {
     **_ragged("weights.terms", "layers", "u4"),
     **_ragged("weights.first", "layers", "i1"),
 }
-_RANKERS = {
-    "detector.weights": "f4 features+1 8",
-    "ranker.local.hidden": "f4 local+1 units",
-    "ranker.local.linear": "f4 local",
-    "ranker.local.output": "f4 units",
-    "ranker.collective.hidden": "f4 collective+1 units",
-    "ranker.collective.linear": "f4 collective",
-    "ranker.collective.output": "f4 units",
+_RANKERS = {"detector.weights": "f4 features+1 8"} | {
+    f"{table}.{ranker}.{array}": form.format(f"{table}.{ranker}")
+    for table in ("ranker", "defaults")
+    for ranker in ("local", "collective")
+    for array, form in (("hidden", "f4 inputs+1 {}"), ("linear", "f4 inputs"), ("output", "f4 {}"))
 }
 _EDITS = {
     **_ragged("journal", "edits", "u1"),

@@ -39,8 +39,10 @@ class Model:
             self._method: Method = LocalMethod(self._lexicon, weights, metadata["nil_rate"])
             if metadata["method"] == "full":
                 from homonym.linking.ranking.full import FullMethod
+                from homonym.linking.ranking.stored import open_rankers
 
-                self._method = FullMethod(self._lexicon)
+                rankers = (open_rankers(tables[name], metadata["features"]) for name in ("ranker", "defaults"))
+                self._method = FullMethod(self._lexicon, *rankers)
 
     def link(
         self, document: str | Document, *, top: int = 0, explain: bool = False, threshold: float | None = None
@@ -67,11 +69,11 @@ class Model:
             if found[0] < 0:
                 return None
             entity = self._lexicon.describe(int(found[0]))
-            facts = self._lexicon.facts(found, {"entities": ["flags"], "usage": ["links"]})
+            stored = self._lexicon.columns(found, {"entities": ["flags"], "usage": ["links"]})
         prefix = self._stored.metadata["url_prefix"]
-        if prefix and facts["flags"][0] & (ARTICLE | LINKED | REDIRECT_TARGET):
+        if prefix and stored["flags"][0] & (ARTICLE | LINKED | REDIRECT_TARGET):
             entity.setdefault("url", Site(url_prefix=prefix).url(entity["id"]))
-        return entity | {"mentions": int(facts["links"][0])}
+        return entity | {"mentions": int(stored["links"][0])}
 
     def info(self, *, verify: bool = False) -> dict[str, Any]:
         """The model's method, settings and sizes. With `verify`, every file's checksum is checked first."""

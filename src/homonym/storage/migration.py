@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 Metadata = dict[str, Any]
@@ -23,8 +24,26 @@ def _implicit(version: int) -> dict[str, Any]:
 
 
 def _model_1(metadata: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
-    """The ranker's features get their names, and the model its own copy of the default weights."""
-    return (metadata | _implicit(1)["model"] if metadata["method"] == "full" else metadata), arrays
+    """The rankers' features get their names, and the model its own copy of the default weights."""
+    if metadata["method"] != "full":
+        return metadata, arrays
+    implicit, arrays = _implicit(1)["model"], dict(arrays)
+    names, count = implicit["features"], len(arrays["ranker.local.linear"])
+    # The local ranker had rows for its own features only, which came first.
+    for name in ("ranker.local.hidden", "ranker.local.linear"):
+        arrays[name] = np.insert(arrays[name], [count] * (len(names) - count), 0, axis=0)
+    for ranker, own in (("local", names[:count]), ("collective", names[count:])):
+        plain, listed = (
+            np.array([implicit["default_weights"][each].get(name, 0) * (name in own) for name in names], np.float32)
+            for each in ("plain", "beside_a_list")
+        )
+        # A mention with a list had other linear weights. Two units, which only a list opens, add the difference.
+        hidden, output = np.zeros((len(names) + 1, 64), np.float32), np.zeros(64, np.float32)
+        hidden[:-1, 0], hidden[:-1, 1], output[:2] = listed - plain, plain - listed, (1, -1)
+        hidden[names.index("has_list"), :2], hidden[-1, :2] = 128, -128
+        for name, array in (("hidden", hidden), ("output", output), ("linear", plain)):
+            arrays[f"defaults.{ranker}.{name}"] = array
+    return metadata | {"features": names}, arrays
 
 
 # By the kind of folder, and the version that a step starts from.

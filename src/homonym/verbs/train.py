@@ -94,6 +94,7 @@ def train(
         if method != "prior":
             parts |= job.phase("weights", lambda job: build_weights(job, shards.documents, parts, build))
         if build.full:
+            from homonym.linking.ranking.stored import feature_names
             from homonym.linking.training.stages import build_ranker
 
             parts |= build_ranker(job, shards.documents, catalogue, build)
@@ -104,7 +105,7 @@ def train(
             "partial": catalogue.is_partial,
             "url_prefix": shards.url_prefix,
             "nil_rate": nil_rate,
-        }
+        } | ({"features": feature_names()} if build.full else {})
         write_model(job.executor, output, metadata, parts)
     return Model(output)
 

@@ -1,40 +1,57 @@
-"""The collective signals: how well each candidate agrees with what the local pass made of the rest of the document."""
-
-from typing import NamedTuple
+"""The collective features: how well each candidate agrees with what the local pass made of the rest of the document."""
 
 import numpy as np
 
 from homonym.kb.shards import NIL
 from homonym.kernels.compiled import Bools, Doubles, Longs
-from homonym.linking.batch import MISSED, Mentions
-from homonym.linking.candidates.proposals import ABBREVIATION, SURNAME
+from homonym.learn.features import AGAINST, EITHER, FOR
+from homonym.linking.candidates.proposals import ABBREVIATION
 from homonym.linking.candidates.rows import Rows, row_keys
 from homonym.linking.features.agreement import Votes, agreement
-from homonym.linking.features.local import Evidence, gap
-from homonym.linking.features.sparse import Columns, SparseSignals, pack_signals
+from homonym.linking.features.declaration import COHERENCE, EARLIER_NAME, REPEATS, UNKNOWN, Columns, declare
+from homonym.linking.features.scene import Scene, gap
 from homonym.storage.tables import Ragged, group_rows
 
-_CONTENDER = 0.005  # less likely candidates are not looked at again
+# The first two have no reason of their own, and are shown under those of the local pass.
+COLLECTIVE = declare(
+    "",
+    local_probability=(FOR, "the row's probability after the local pass"),
+    local_log_probability=(FOR, "its logarithm"),
+) + declare(
+    UNKNOWN,
+    other_names=(EITHER, "log of the distinct names in the document"),
+    other_nils=(EITHER, "the share of the others that are NIL"),
+    repeats=(EITHER, "log of the mentions of this name in the document"),
+)
+COLLECTIVE += declare(
+    REPEATS,
+    same_name=(FOR, "the row's mean probability in the name's other mentions"),
+    named_otherwise=(FOR, "the candidate's probability under other names"),
+) + declare(
+    EARLIER_NAME,
+    antecedent=(FOR, "the row's probability for the fuller name"),
+    antecedent_beside_exact=(FOR, "the same, where the mention is an alias of something else"),
+)
+_PROFILES = ("words", "pages", "titles")
+for _kind in _PROFILES:
+    COLLECTIVE += declare(
+        COHERENCE,
+        **{
+            f"{_kind}_agree": (FOR, f"the cosine of the candidate's {_kind} with those of the other likely entities"),
+            f"{_kind}_peak": (FOR, f"how much of tshort its three best {_kind} have"),
+            f"{_kind}_agree_gap": (AGAINST, "how far that cosine is behind the mention's best"),
+            f"{_kind}_peak_gap": (AGAINST, "how far that peak is behind the mention's best"),
+        },
+    )
 _VOTER = 0.1
-_FOLLOWING = 0.75
-_ESTABLISHED = 5  # links
 
 
-class Contenders(NamedTuple):
-    kept: Longs  # their places among all rows
-    rows: Rows
-    signals: SparseSignals  # local and collective
-    probability: Doubles  # after the first pass
-
-
-def gather_contenders(evidence: Evidence, mentions: Mentions, local: Doubles) -> Contenders:
-    """`local` holds the probabilities of the first pass."""
-    kept = np.flatnonzero((local > _CONTENDER) | (evidence.rows.entity < 0) | evidence.columns["inherited"])
-    rows, probability = evidence.rows.keep(kept), local[kept]
+def measure_collective(scene: Scene, kept: Longs, rows: Rows, probability: Doubles) -> Columns:
+    """Of `rows`, which are the scene's `kept` ones, given their probabilities after the local pass."""
 
     # Mentions with one name in one document speak with one voice.
-    document = mentions.spans.document
-    spelling = np.unique(evidence.proposals.names.key, return_inverse=True)[1]
+    document = scene.mentions.spans.document
+    spelling = np.unique(scene.proposals.names.key, return_inverse=True)[1]
     names, name, uses = np.unique(row_keys(document, spelling), return_inverse=True, return_counts=True)
     pairs, pair = np.unique(row_keys(name[rows.mention], rows.entity), return_inverse=True)
     first = np.empty(len(pairs), np.int64)  # any row of the pair will do
@@ -56,43 +73,30 @@ def gather_contenders(evidence: Evidence, mentions: Mentions, local: Doubles) ->
         "repeats": np.log(uses)[name[rows.mention]],
         "named_otherwise": np.minimum(np.bincount(meaning, belief)[meaning] - belief, 1.5)[pair] * (rows.entity >= 0),
     }
-    columns |= _antecedent(evidence, rows, probability, evidence.columns["exact"][kept])
+    columns |= _antecedent(scene, rows, probability, scene.of_rows["exact"][kept])
 
-    profile = evidence.profile[kept][first]
+    profile = scene.profile[kept][first]
     asking, voting = np.flatnonzero(profile >= 0), np.flatnonzero((profile >= 0) & (belief > _VOTER))
     votes = Votes(documents, group_rows(pair_name[voting], len(names)), profile[voting], belief[voting])
     asked = Ragged(group_rows(pair_name[asking], len(names)), profile[asking])
-    for kind, profiles in zip(("words", "pages", "titles"), evidence.profiles, strict=True):
+    for kind, profiles in zip(_PROFILES, scene.profiles, strict=True):
         measures = np.zeros((2, len(pairs)), np.float32)
         measures[:, asking] = np.sqrt(agreement(profiles, votes, asked))
         for measure, values in zip((f"{kind}_agree", f"{kind}_peak"), measures.take(pair, axis=1), strict=True):
             columns |= {measure: values, f"{measure}_gap": gap(rows, values)}
-    return Contenders(kept, rows, pack_signals(columns, evidence.signals, kept), probability)
+    return columns
 
 
-def follow_full_names(evidence: Evidence, probability: Doubles) -> Doubles:
-    """A surname mostly means what the full name before it meant. A ranker cannot learn that from a wiki, which never
-    links a name twice. A word that is an established name of other things keeps its own verdict."""
-    rows, proposals = evidence.rows, evidence.proposals
-    exact, count = proposals.exact, len(proposals.antecedent)
-    follows = (proposals.relation == SURNAME) & (proposals.antecedent < np.arange(count))
-    verdict = _of_antecedent(rows, np.where(follows, proposals.antecedent, -1), probability) * (rows.entity != MISSED)
-    established = np.bincount(exact.query, exact.weight, count)[rows.mention] >= _ESTABLISHED
-    established |= rows.mention_max(evidence.columns["never_linked"] & evidence.columns["exact"]) > 0
-    verdict *= _FOLLOWING * (~established | evidence.columns["exact"])
-    return verdict + probability * (1 - rows.mention_sum(verdict))  # type: ignore[no-any-return]
-
-
-def _of_antecedent(rows: Rows, antecedent: Longs, probability: Doubles) -> Doubles:
+def of_antecedent(rows: Rows, antecedent: Longs, probability: Doubles) -> Doubles:
     """For each row, the probability of the same outcome for its mention's antecedent."""
-    heirs, inherited = np.flatnonzero(antecedent[rows.mention] >= 0), np.zeros(len(probability))
-    source = rows.find(antecedent[rows.mention[heirs]], rows.entity[heirs])
-    inherited[heirs] = probability[source] * (source >= 0)
+    short, inherited = np.flatnonzero(antecedent[rows.mention] >= 0), np.zeros(len(probability))
+    source = rows.find(antecedent[rows.mention[short]], rows.entity[short])
+    inherited[short] = probability[source] * (source >= 0)
     return inherited
 
 
-def _antecedent(evidence: Evidence, rows: Rows, probability: Doubles, exact: Bools) -> Columns:
+def _antecedent(scene: Scene, rows: Rows, probability: Doubles, exact: Bools) -> Columns:
     """`Tamm` follows `Orsa Tamm`. But `Vellin` is a name of its own, which need not follow `Port Vellin`."""
-    inherited = _of_antecedent(rows, evidence.proposals.antecedent, probability)
-    independent = ~exact & (evidence.facts["has_exact"] & (evidence.proposals.relation != ABBREVIATION))[rows.mention]
+    inherited = of_antecedent(rows, scene.proposals.antecedent, probability)
+    independent = ~exact & (scene.of_mentions["has_exact"] & (scene.proposals.relation != ABBREVIATION))[rows.mention]
     return {"antecedent": inherited * ~independent, "antecedent_beside_exact": inherited * independent}

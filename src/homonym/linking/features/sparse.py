@@ -1,4 +1,4 @@
-"""The rows' signals as a sparse matrix. Three in four are zero, which the ranker then neither stores nor multiplies."""
+"""The rows' features as a sparse matrix. Three in four are zero, and are neither stored nor multiplied."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -8,44 +8,41 @@ from numpy.typing import NDArray
 
 from homonym.kernels.compiled import Bytes, Floats, Longs, UInts, kernel
 from homonym.kernels.instructions import lowest_bit
-from homonym.linking.features.declaration import NUMBERS
 from homonym.storage.tables import Ragged, owners, select, take
-
-Columns = dict[str, NDArray[Any]]
 
 _BITS = 32
 
 
-class SparseSignals(NamedTuple):
+class SparseFeatures(NamedTuple):
     bounds: Longs
-    signal: Bytes
+    feature: Bytes
     value: Floats
 
-    def take(self, rows: Longs) -> "SparseSignals":
-        bounds, signal = take(Ragged(self.bounds, self.signal), rows)
-        return SparseSignals(bounds, signal, take(Ragged(self.bounds, self.value), rows).values)
+    def take(self, rows: Longs) -> "SparseFeatures":
+        bounds, feature = take(Ragged(self.bounds, self.feature), rows)
+        return SparseFeatures(bounds, feature, take(Ragged(self.bounds, self.value), rows).values)
 
     def dense(self, rows: Longs, width: int) -> Floats:
         bounds, places = select(self.bounds, rows, len(self.value))
         matrix = np.zeros((len(rows), width), np.float32)
-        matrix[owners(bounds), self.signal[places]] = self.value[places]
+        matrix[owners(bounds), self.feature[places]] = self.value[places]
         return matrix
 
 
-_NOTHING = SparseSignals(np.zeros(2, np.int64), np.zeros(0, np.uint8), np.zeros(0, np.float32))
+NOTHING = SparseFeatures(np.zeros(2, np.int64), np.zeros(0, np.uint8), np.zeros(0, np.float32))
 
 
-def pack_signals(
-    columns: Mapping[str, NDArray[Any]], shared: SparseSignals = _NOTHING, source: Longs | None = None
-) -> SparseSignals:
-    """Each row has its values in the named columns, and those of its `source` among the `shared` rows."""
+def pack_features(
+    columns: Mapping[int, NDArray[Any]], shared: SparseFeatures = NOTHING, source: Longs | None = None
+) -> SparseFeatures:
+    """Each row has its values in the numbered columns, and those of its `source` among the `shared` rows."""
     matrix = np.array(list(columns.values()), np.float32)
     source = np.zeros(matrix.shape[1], np.int64) if source is None else source
     masks = np.zeros((-(-len(matrix) // _BITS), len(source)), np.uint32)
     _mark(matrix, masks)
     room = int(np.bitwise_count(masks).sum()) + np.diff(shared.bounds)[source].sum()
-    packed = SparseSignals(np.zeros(len(source) + 1, np.int64), np.empty(room, np.uint8), np.empty(room, np.float32))
-    _pack(matrix, masks, np.array([NUMBERS[name] for name in columns], np.uint8), shared, source, packed)
+    packed = SparseFeatures(np.zeros(len(source) + 1, np.int64), np.empty(room, np.uint8), np.empty(room, np.float32))
+    _pack(matrix, masks, np.array(list(columns), np.uint8), shared, source, packed)
     return packed
 
 
@@ -59,17 +56,17 @@ def _mark(matrix: Floats, masks: UInts) -> None:
 
 @kernel
 def _pack(
-    matrix: Floats, masks: UInts, numbers: Bytes, shared: SparseSignals, source: Longs, packed: SparseSignals
+    matrix: Floats, masks: UInts, numbers: Bytes, shared: SparseFeatures, source: Longs, packed: SparseFeatures
 ) -> None:
     count, one = np.uint64(0), np.uint64(1)
     for row in range(len(source)):
         for i in range(np.uint64(shared.bounds[source[row]]), np.uint64(shared.bounds[source[row] + 1])):
-            packed.signal[count], packed.value[count] = shared.signal[i], shared.value[i]
+            packed.feature[count], packed.value[count] = shared.feature[i], shared.value[i]
             count += one
         for group in range(len(masks)):
             bits = np.int64(masks[group, row])
             while bits:
                 column = np.uint64(group * _BITS + lowest_bit(bits))
-                packed.signal[count], packed.value[count] = numbers[column], matrix[column, row]
+                packed.feature[count], packed.value[count] = numbers[column], matrix[column, row]
                 count, bits = count + one, bits & bits - 1
         packed.bounds[row + 1] = count

@@ -7,58 +7,56 @@ from typing import Any
 
 import numpy as np
 
-from homonym.kernels.compiled import Doubles, Longs
-from homonym.linking.batch import Batch, Explanation, Mentions
-from homonym.linking.features import declaration as signals
+from homonym.kernels.compiled import Bools, Doubles, Longs
+from homonym.linking.batch import Explanation
+from homonym.linking.features import declaration as reasons
 from homonym.linking.features.classifier import weightiest
-from homonym.linking.features.collective import Contenders
-from homonym.linking.features.local import Evidence
 from homonym.linking.features.overlap import WINDOW
-from homonym.linking.lexicon import Lexicon
+from homonym.linking.features.passes import FEATURES, NUMBERS, Contenders
+from homonym.linking.features.scene import Scene
+from homonym.linking.features.sparse import SparseFeatures
 from homonym.linking.ranking.by_alias import describe_prior
-from homonym.linking.ranking.ranker import Ranker, attribute
+from homonym.linking.ranking.ranker import attribute
+from homonym.linking.ranking.stored import Rankers
 from homonym.storage.tables import look_up
 from homonym.text.sparse import VALUE_BITS, VALUE_MASK
 
-_SIGNALS = (*signals.LOCAL, *signals.COLLECTIVE)
 _SLIGHT = 0.05
 _NEARBY_MENTIONS = 15
 
 
 @dataclass(frozen=True)
 class Explainer:
-    lexicon: Lexicon
-    batch: Batch
-    mentions: Mentions
-    evidence: Evidence
+    scene: Scene
+    local: SparseFeatures
     contenders: Contenders
-    rankers: tuple[tuple[Ranker, Ranker], ...]  # pairs of a local and a collective one
-    judge: Longs  # the pair that scored each row
+    rankers: tuple[Rankers, Rankers]  # the fitted ones and the defaults
+    novel: Bools  # the rows that the defaults scored
     following: Doubles  # the factor by which following a full name changed each row's probability
 
     def explain(self, mention: int, best: int, rival: int) -> Explanation:
-        name = self.mentions.names[mention]
+        name = self.scene.mentions.names[mention]
         if best == rival:
-            return [{"signal": signals.UNKNOWN, "weight": 0.0, "detail": f"no name in the KB is like “{name}”"}]
-        local, collective = self.rankers[self.judge[best]]
-        pair, shares = np.array([best, rival]), np.zeros(len(_SIGNALS))
-        shares[: len(signals.LOCAL)] = attribute(local, *self.evidence.signals.dense(pair, len(signals.LOCAL)))
+            return [{"signal": reasons.UNKNOWN, "weight": 0.0, "detail": f"no name in the KB is like “{name}”"}]
+        local, collective = self.rankers[int(self.novel[best])]
+        pair = np.array([best, rival])
+        shares = attribute(local, *self.local.dense(pair, len(FEATURES)))
         places = look_up(self.contenders.kept, pair)
         if places.min() >= 0:
-            shares += attribute(collective, *self.contenders.signals.dense(places, len(_SIGNALS)))
+            shares += attribute(collective, *self.contenders.features.dense(places, len(FEATURES)))
         weights: dict[str, float] = {}
-        for signal, share in zip(_SIGNALS, shares.tolist(), strict=True):
-            weights[signal.reason] = weights.get(signal.reason, 0.0) + share
+        for feature, share in zip(FEATURES, shares.tolist(), strict=True):
+            weights[feature.reason] = weights.get(feature.reason, 0.0) + share
         # What the second pass makes of the first one's verdict is shared among that verdict's reasons.
         second_thoughts, total = weights.pop(""), sum(map(abs, weights.values())) or 1.0
         weights = {reason: weight + second_thoughts * abs(weight) / total for reason, weight in weights.items()}
-        weights[signals.EARLIER_NAME] += float(np.nan_to_num(np.log(self.following[best] / self.following[rival])))
+        weights[reasons.EARLIER_NAME] += float(np.nan_to_num(np.log(self.following[best] / self.following[rival])))
 
         # A NIL is explained by what there is to say for and against the best candidate.
-        subject, other = (best, rival) if self.evidence.rows.entity[best] >= 0 else (rival, best)
+        subject, other = (best, rival) if self.scene.rows.entity[best] >= 0 else (rival, best)
         place = places[int(subject != best)]
-        source, row = (self.contenders.signals, place) if place >= 0 else (self.evidence.signals, subject)
-        values = dict(zip(signals.NUMBERS, source.dense(np.array([row]), len(_SIGNALS))[0].tolist(), strict=True))
+        source, row = (self.contenders.features, place) if place >= 0 else (self.local, subject)
+        values = dict(zip(NUMBERS, source.dense(np.array([row]), len(FEATURES))[0].tolist(), strict=True))
         ranked = sorted(weights.items(), key=lambda item: -abs(item[1]))
         return [
             {"signal": reason, "weight": round(weight, 3)}
@@ -70,38 +68,40 @@ class Explainer:
     def _describe(
         self, reason: str, mention: int, row: int, other: int, values: dict[str, float], in_favour: bool
     ) -> dict[str, Any]:
-        name, proposals, entity = self.mentions.names[mention], self.evidence.proposals, self._name(row)
+        name, proposals, entity = self.scene.mentions.names[mention], self.scene.proposals, self._name(row)
         words: list[dict[str, Any]] = []
         match reason:
-            case signals.PRIOR if values["exact"]:
+            case reasons.PRIOR if values["exact"]:
                 detail = describe_prior(name, entity, values["prior"], math.expm1(values["links"]))
-            case signals.PRIOR:
+            case reasons.PRIOR:
                 detail = f"“{name}” is not a known name of {entity}"
-            case signals.CLASSIFIER:
-                words = self.evidence.classified.telling_words(mention, self._senses[row], self._senses[other])
+            case reasons.CLASSIFIER:
+                words = self.scene.classified.telling_words(mention, self._senses[row], self._senses[other])
                 detail = f"the classifier for “{name}” gives {entity} {values['classified']:.0%}"
-            case signals.NAME_MATCH if values["variant"]:
+            case reasons.NAME_MATCH if values["variant"]:
                 spelled = proposals.long_forms.get(mention, name)
                 detail = f"“{spelled}” is {values['likeness']:.0%} like a name of {entity}"
-            case signals.NAME_MATCH:
+            case reasons.NAME_MATCH:
                 detail = f"“{name}” has {values['title_in_name']:.0%} of the words of {entity}"
-            case signals.CONTEXT if in_favour:
+            case reasons.CONTEXT if in_favour:
                 words = self._shared_words(mention, row)
                 detail = f"the {'nearby' if words else 'document’s'} words are typical of {entity}"
-            case signals.CONTEXT:
+            case reasons.CONTEXT:
                 detail = f"few of the words around are typical of {entity}"
-            case signals.POPULARITY:
+            case reasons.POPULARITY:
                 detail = f"{entity} has {math.expm1(values['entity_links']):,.0f} mentions in the training data"
                 detail += f" and a popularity of {math.expm1(values['popularity']):,.0f}" * bool(values["popularity"])
-            case signals.GIVEN_ORDER:
-                detail = f"{entity} is number {self.evidence.rows.place[row] + 1} in the given list"
-            case signals.EARLIER_NAME:
+            case reasons.GIVEN_ORDER:
+                detail = f"{entity} is number {self.scene.rows.place[row] + 1} in the given list"
+            case reasons.EARLIER_NAME:
                 antecedent = proposals.antecedent[mention]
-                detail = f"“{name}” may be short for “{self.mentions.names[antecedent] if antecedent >= 0 else name}”"
-            case signals.COHERENCE:
+                detail = (
+                    f"“{name}” may be short for “{self.scene.mentions.names[antecedent] if antecedent >= 0 else name}”"
+                )
+            case reasons.COHERENCE:
                 words = self._related_mentions(mention, row) if in_favour else []
                 detail = f"{entity} has {'much' if in_favour else 'little'} in common with the other entities here"
-            case signals.REPEATS:
+            case reasons.REPEATS:
                 same = max(values["same_name"], min(values["named_otherwise"], 1))
                 detail = f"other mentions in the document mean {entity} with a probability of {same:.0%}"
             case _:
@@ -109,40 +109,42 @@ class Explainer:
         return {"detail": detail} | ({"words": words} if words else {})
 
     def _name(self, row: int) -> str:
-        entity = int(self.evidence.rows.entity[row])
-        return str(self.lexicon.describe(entity)["name"]) if entity < self.lexicon.size else "this candidate"
+        entity = int(self.scene.rows.entity[row])
+        return (
+            str(self.scene.lexicon.describe(entity)["name"]) if entity < self.scene.lexicon.size else "this candidate"
+        )
 
     @cached_property
     def _senses(self) -> Longs:
         """Each row's place among its alias's trained senses, or -1."""
-        exact, rows = self.evidence.proposals.exact, self.evidence.rows
+        exact, rows = self.scene.proposals.exact, self.scene.rows
         places = np.full(len(rows.key) + 1, -1)
         np.maximum.at(places, rows.find(exact.query, exact.entity), exact.rank)
         return places
 
     def _profile(self, row: int, kind: str) -> dict[int, float]:
-        profiles, place = getattr(self.evidence.profiles, kind), self.evidence.profile[row]
+        profiles, place = getattr(self.scene.profiles, kind), self.scene.profile[row]
         packed = (
             profiles.values[profiles.bounds[place] : profiles.bounds[place + 1]] if place >= 0 else profiles.values[:0]
         )
         return dict(zip((packed >> VALUE_BITS).tolist(), ((packed & VALUE_MASK) / VALUE_MASK).tolist(), strict=True))
 
     def _shared_words(self, mention: int, row: int) -> list[dict[str, Any]]:
-        context, profile = self.batch.context, self._profile(row, "words")
-        document, first, stop = (int(column[mention]) for column in self.mentions.spans)
+        context, profile = self.scene.batch.context, self._profile(row, "words")
+        document, first, stop = (int(column[mention]) for column in self.scene.mentions.spans)
         low, high = context.tokens.bounds[document : document + 2].tolist()
         own = set(context.term[first:stop].tolist())
         shared: dict[str, float] = {}
         for token in range(max(low, first - WINDOW), min(high, stop + WINDOW)):
             if (term := int(context.term[token])) in profile and term not in own:
-                shared[self.batch.word(token)] = profile[term] * float(context.rarity[token])
+                shared[self.scene.batch.word(token)] = profile[term] * float(context.rarity[token])
         return weightiest(shared)
 
     def _related_mentions(self, mention: int, row: int) -> list[dict[str, Any]]:
-        pages, rows, names = self._profile(row, "pages"), self.contenders.rows, self.mentions.names
+        pages, rows, names = self._profile(row, "pages"), self.contenders.rows, self.scene.mentions.names
         probability, related = self.contenders.probability, {}
         for other in range(max(mention - _NEARBY_MENTIONS, 0), min(mention + _NEARBY_MENTIONS + 1, len(names))):
-            if self.mentions.spans.document[other] == self.mentions.spans.document[mention]:
+            if self.scene.mentions.spans.document[other] == self.scene.mentions.spans.document[mention]:
                 likeliest = rows.bounds[other] + probability[rows.bounds[other] : rows.bounds[other + 1]].argmax()
                 theirs = self._profile(self.contenders.kept[likeliest], "pages")
                 related[names[other]] = len(pages.keys() & theirs.keys()) / math.sqrt(len(pages) * len(theirs) + 1)

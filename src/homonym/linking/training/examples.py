@@ -13,8 +13,8 @@ from homonym.linking.candidates.rows import Rows
 from homonym.linking.detection.detector import CONTINUES, OUTSIDE, UNSURE
 from homonym.linking.detection.lattice import LONGEST, NO_NAME, Lattice, covered
 from homonym.linking.detection.spotting import is_everyday_word
-from homonym.linking.features.collective import gather_contenders
-from homonym.linking.features.local import gather_evidence
+from homonym.linking.features.passes import first_pass, second_pass
+from homonym.linking.features.scene import Scene
 from homonym.linking.lexicon import Lexicon
 from homonym.linking.ranking.ranker import Ranker, score_rows
 from homonym.linking.training.misspellings import with_misspellings
@@ -26,32 +26,32 @@ _SHARE_OF_SENTENCES = 0.05
 _ENOUGH_NILS = 0.02
 
 
-def ranking_lessons(lexicon: Lexicon, batch: Batch, corpus: Corpus, local: Ranker | None) -> Table:
+def ranking_examples(lexicon: Lexicon, batch: Batch, corpus: Corpus, local: Ranker | None) -> Table:
     """Examples for the local ranker or, given that, for the collective one. `lexicon` never saw the documents."""
     weights = Weights(**lexicon.trained["weights"])
     present = np.append(lexicon.trained["usage"]["present"], [True, False])  # UNLABELLED stays, NIL stays
     corpus = corpus._replace(entity=np.where(present[corpus.entity], corpus.entity, NIL))
-    lessons = []
+    examples = []
     for texts, mentions, gold in _variations(lexicon, batch, corpus):
-        evidence = gather_evidence(lexicon, weights, texts, mentions)
-        rows, signals, start = evidence.rows, evidence.signals, np.zeros(len(evidence.rows.key), np.float32)
+        scene = Scene(lexicon, weights, texts, mentions)
+        rows, features, start = scene.rows, first_pass(scene), np.zeros(len(scene.rows.key), np.float32)
         if local is not None:
-            start = score_rows(local, signals)
-            kept, rows, signals, _ = gather_contenders(evidence, mentions, rows.softmax(start))
+            start = score_rows(local, features)
+            kept, rows, features, _ = second_pass(scene, features, rows.softmax(start))
             start = start[kept]
         chosen = np.flatnonzero(gold != UNLABELLED)
         bounds, places = select(rows.bounds, chosen, len(rows.key))
-        signals = signals.take(places)
-        lessons.append(
+        features = features.take(places)
+        examples.append(
             {
                 "rows": np.diff(bounds),
                 "gold": _gold_rows(rows, gold)[chosen],
-                "signal": Ragged(signals.bounds, signals.signal),
-                "value": signals.value,
+                "feature": Ragged(features.bounds, features.feature),
+                "value": features.value,
                 "start": start[places],
             }
         )
-    return concatenate(lessons)  # type: ignore[no-any-return]
+    return concatenate(examples)  # type: ignore[no-any-return]
 
 
 def _variations(lexicon: Lexicon, batch: Batch, corpus: Corpus) -> Iterator[tuple[Batch, Mentions, Longs]]:

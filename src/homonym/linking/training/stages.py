@@ -1,6 +1,6 @@
 """The last stages of the full method: fit the ranker and the detector on documents that the KB has not seen.
 
-Each fold builds the aliases, profiles and classifiers again without its documents, so their signals, and the names
+Each fold builds the aliases, profiles and classifiers again without its documents, so their features, and the names
 that turn out to be new, are as they will be in new text.
 """
 
@@ -23,18 +23,18 @@ from homonym.learn.training.weights import build_weights
 from homonym.linking.batch import Batch
 from homonym.linking.detection.detector import fit_detector, untrained_detector
 from homonym.linking.detection.lattice import Hints, Lattice, build_lattice
-from homonym.linking.features.declaration import COLLECTIVE, LOCAL
-from homonym.linking.features.sparse import SparseSignals
+from homonym.linking.features.sparse import SparseFeatures
 from homonym.linking.lexicon import Lexicon
-from homonym.linking.ranking.ranker import Lists, Ranker, default_ranker, fit_ranker
-from homonym.linking.training.examples import detection_labels, ranking_lessons
+from homonym.linking.ranking.ranker import Lists, Ranker, fit_ranker
+from homonym.linking.ranking.stored import default_rankers
+from homonym.linking.training.examples import detection_labels, ranking_examples
 from homonym.runtime.job import Job
 from homonym.runtime.memory import return_memory
 from homonym.storage.tables import Table, bounds_of, concatenate, flatten, load, select
 
 _FEWEST_MENTIONS = 1000  # with fewer, the default weights are better than fitted ones
 _MANY_MENTIONS, _HELD_OUT_MENTIONS = 80_000, 130_000  # of each kind of source
-_MOST_LESSON_BYTES = 128 << 20  # a ranker is fitted in memory, so beyond this its mentions are sampled
+_MOST_EXAMPLE_BYTES = 128 << 20  # a ranker is fitted in memory, so beyond this its mentions are sampled
 _DETECTOR_EPOCHS = {WIKI_PAGE: 2, ANNOTATED: 8}  # the user's own annotations come last
 
 
@@ -47,14 +47,14 @@ class _HeldOut(NamedTuple):
 class _Lattices(Sequence[tuple[Lattice, Ints]]):
     """The detector's examples, each mapped only while it is in use."""
 
-    def __init__(self, lessons: Sequence[Path]) -> None:
-        self._lessons = lessons
+    def __init__(self, examples: Sequence[Path]) -> None:
+        self._examples = examples
 
     def __len__(self) -> int:
-        return len(self._lessons)
+        return len(self._examples)
 
     def __getitem__(self, number: int) -> tuple[Lattice, Ints]:  # type: ignore[override]
-        table = load(self._lessons[number])
+        table = load(self._examples[number])
         return Lattice(**table["lattice"] | {"hints": Hints(**table["lattice"]["hints"])}), table["labels"]
 
 
@@ -68,12 +68,13 @@ def build_ranker(job: Job, shards: Sequence[Path], catalogue: Catalogue, build: 
         parts = build_aliases(within, shards, catalogue, without.counting)
         parts |= within.phase("weights", partial(build_weights, shards=shards, parts=parts, build=without))
         held_out += [_HeldOut(parts, fold, shard) for shard in shards if _holds_mentions(shard, fold)]
-    lessons = job.map("Linking held-out documents", _first_lessons, held_out)
-    fits = [partial(_fit_local, lessons, build.seed), partial(_fit_detector, lessons, build.seed)]
+    examples = job.map("Linking held-out documents", _first_examples, held_out)
+    fits = [partial(_fit_local, examples, build.seed), partial(_fit_detector, examples, build.seed)]
     local, detector = job.each("Fitting the ranker", fits)
-    lessons = job.map("Linking them collectively", partial(_second_lessons, local), held_out)
-    collective = job.once("Fitting the collective ranker", partial(_fit_collective, lessons, build.seed))
-    return {"ranker": [local, collective], "detector": [detector]}
+    examples = job.map("Linking them collectively", partial(_second_examples, local), held_out)
+    collective = job.once("Fitting the collective ranker", partial(_fit_collective, examples, build.seed))
+    defaults = job.once("Copying the default weights", default_rankers().table)
+    return {"ranker": [local, collective], "defaults": [defaults], "detector": [detector]}
 
 
 def _plan_folds(shards: Sequence[Path], seed: int) -> list[Fold]:
@@ -100,57 +101,57 @@ def _open(held_out: _HeldOut) -> tuple[Lexicon, Batch, Corpus]:
     return lexicon, Batch(lexicon, corpus.texts, corpus.fields), corpus
 
 
-def _first_lessons(held_out: _HeldOut) -> Table:
+def _first_examples(held_out: _HeldOut) -> Table:
     lexicon, batch, corpus = _open(held_out)
     lattice = build_lattice(batch)
     return {
-        "ranking": ranking_lessons(lexicon, batch, corpus, None),
+        "ranking": ranking_examples(lexicon, batch, corpus, None),
         "lattice": lattice._asdict(),
         "labels": detection_labels(batch, corpus, lattice),
         "kind": np.array([corpus.kind]),
     }
 
 
-def _second_lessons(local: Path, held_out: _HeldOut) -> Table:
-    return {"ranking": ranking_lessons(*_open(held_out), Ranker(**load(local)["local"]))}
+def _second_examples(local: Path, held_out: _HeldOut) -> Table:
+    return {"ranking": ranking_examples(*_open(held_out), Ranker(**load(local)["local"]))}
 
 
-def _fit(default: Ranker, lessons: Sequence[Path], seed: int) -> Table:
-    size = sum(array.nbytes for path in lessons for array in flatten(load(path, "ranking")).values())
+def _fit(default: Ranker, examples: Sequence[Path], seed: int) -> Table:
+    size = sum(array.nbytes for path in examples for array in flatten(load(path, "ranking")).values())
     chosen, room, random = [], 0, np.random.default_rng(seed)
-    for path in lessons:
+    for path in examples:
         table = load(path, "ranking")
-        chosen.append(np.flatnonzero(random.random(len(table["rows"])) * size < _MOST_LESSON_BYTES))
-        room += np.diff(table["signal"].bounds[bounds_of(table["rows"])])[chosen[-1]].sum()
+        chosen.append(np.flatnonzero(random.random(len(table["rows"])) * size < _MOST_EXAMPLE_BYTES))
+        room += np.diff(table["feature"].bounds[bounds_of(table["rows"])])[chosen[-1]].sum()
     if sum(map(len, chosen)) < _FEWEST_MENTIONS / 2:
         return default._asdict()
     return_memory()
-    signal, value, pieces, filled = np.empty(room, np.uint8), np.empty(room, np.float32), [], 0
-    for path, mentions in zip(lessons, chosen, strict=True):  # one file is mapped at a time
+    feature, value, pieces, filled = np.empty(room, np.uint8), np.empty(room, np.float32), [], 0
+    for path, mentions in zip(examples, chosen, strict=True):  # one file is mapped at a time
         table = load(path, "ranking")
         places = select(bounds_of(table["rows"]), mentions, len(table["start"])).values
-        taken = SparseSignals(table["signal"].bounds, table["signal"].values, table["value"]).take(places)
+        taken = SparseFeatures(table["feature"].bounds, table["feature"].values, table["value"]).take(places)
         part = slice(filled, filled := filled + len(taken.value))
-        signal[part], value[part] = taken.signal, taken.value
-        piece = {"start": table["start"][places], "signals": np.diff(taken.bounds).astype(np.uint8)}
+        feature[part], value[part] = taken.feature, taken.value
+        piece = {"start": table["start"][places], "features": np.diff(taken.bounds).astype(np.uint8)}
         pieces.append(piece | {name: table[name][mentions] for name in ("rows", "gold")})
     table = concatenate(pieces)
-    signals = SparseSignals(bounds_of(table["signals"]), signal, value)
-    return fit_ranker(default, Lists(bounds_of(table["rows"]), signals, table["start"], table["gold"]), seed)._asdict()
+    features = SparseFeatures(bounds_of(table["features"]), feature, value)
+    return fit_ranker(default, Lists(bounds_of(table["rows"]), features, table["start"], table["gold"]), seed)._asdict()
 
 
-def _fit_local(lessons: Sequence[Path], seed: int) -> Table:
-    return {"local": _fit(default_ranker(LOCAL), lessons, seed)}
+def _fit_local(examples: Sequence[Path], seed: int) -> Table:
+    return {"local": _fit(default_rankers().local, examples, seed)}
 
 
-def _fit_collective(lessons: Sequence[Path], seed: int) -> Table:
-    return {"collective": _fit(default_ranker(COLLECTIVE, len(LOCAL)), lessons, seed)}
+def _fit_collective(examples: Sequence[Path], seed: int) -> Table:
+    return {"collective": _fit(default_rankers().collective, examples, seed)}
 
 
-def _fit_detector(lessons: Sequence[Path], seed: int) -> Table:
+def _fit_detector(examples: Sequence[Path], seed: int) -> Table:
     stages = []
     for kind, epochs in _DETECTOR_EPOCHS.items():
-        examples = _Lattices([path for path in lessons if load(path)["kind"][0] == kind])
-        if sum((labels > 0).sum() for _, labels in examples) >= _FEWEST_MENTIONS / 2:
-            stages.append((examples, epochs))
+        lattices = _Lattices([path for path in examples if load(path)["kind"][0] == kind])
+        if sum((labels > 0).sum() for _, labels in lattices) >= _FEWEST_MENTIONS / 2:
+            stages.append((lattices, epochs))
     return {"weights": fit_detector(stages, seed) if stages else untrained_detector()}
