@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 import homonym
 from homonym.kb.profiles import Profiles
+from homonym.learn.mlp import new_scratch
 from homonym.linking.batch import Batch, mentions_at
 from homonym.linking.candidates.rows import Rows, row_keys
 from homonym.linking.detection import detector
@@ -92,8 +93,9 @@ def test_ranker_gradient_equals_finite_differences():
             for part, gold in zip(np.split(scores, [3]), lists.gold, strict=True)
         )
 
-    gradient = Ranker(*map(np.zeros_like, ranker))
-    total = add_gradient(ranker, lists, np.arange(2), gradient, np.empty((4, HIDDEN), "f4"), np.empty(4))
+    network, found = ranker.network(), Ranker(*map(np.zeros_like, ranker)).network()
+    total = add_gradient(network, lists, np.arange(2), found, new_scratch(network, 4), np.empty(4))
+    gradient = found.hidden[0], found.output, found.linear
     exact = Ranker(*(array.astype(float) for array in ranker))
     assert total == pytest.approx(loss(exact), abs=1e-4)
     for array, slopes in zip(exact, gradient, strict=True):

@@ -39,7 +39,8 @@ def _multiply_add(lanes: int) -> Any:
 
 def sum_of_rows(width: int) -> Any:
     """Makes `target[:] = start + values @ matrix[rows]`, for rows of one width. The sum stays in registers."""
-    vector = ir.VectorType(ir.FloatType(), width)
+    # LLVM is slow unless a vector has 2^n lanes, so 40 floats are 8 and 32. Each part has its offset.
+    parts = [(ir.VectorType(ir.FloatType(), 1 << n), width % (1 << n)) for n in range(width) if width >> n & 1]
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target, start, matrix, rows, values = (
@@ -47,16 +48,18 @@ def sum_of_rows(width: int) -> Any:
             for kind, array in zip(signature.args, arguments, strict=True)
         )
 
-        def whole(array: Any) -> Any:
-            return builder.bitcast(array.data, vector.as_pointer())
+        def pointers(data: Any) -> list[Any]:
+            return [builder.bitcast(builder.gep(data, [cgutils.intp_t(at)]), kind.as_pointer()) for kind, at in parts]
 
-        total = cgutils.alloca_once_value(builder, builder.load(whole(start), align=4))
+        totals = [cgutils.alloca_once_value(builder, builder.load(part, align=4)) for part in pointers(start.data)]
         with cgutils.for_range(builder, rows.nitems) as loop:
             row = builder.zext(builder.load(builder.gep(rows.data, [loop.index])), loop.index.type)
-            source = builder.load(builder.gep(whole(matrix), [row]), align=4)
+            sources = pointers(builder.gep(matrix.data, [builder.mul(row, row.type(width))]))
             scale = builder.load(builder.gep(values.data, [loop.index]))
-            builder.store(_fused(builder, builder.load(total), scale, source), total)
-        builder.store(builder.load(total), whole(target), align=4)
+            for total, source in zip(totals, sources, strict=True):
+                builder.store(_fused(builder, builder.load(total), scale, builder.load(source, align=4)), total)
+        for total, part in zip(totals, pointers(target.data), strict=True):
+            builder.store(builder.load(total), part, align=4)
         return context.get_dummy_value()
 
     def declare(typing: Any, target: Any, start: Any, matrix: Any, rows: Any, values: Any) -> Any:

@@ -11,7 +11,8 @@ from homonym.coref.scoring.features import FEATURES
 from homonym.errors import ModelError
 from homonym.formats.options import ReadOptions
 from homonym.formats.source import open_source
-from homonym.kernels.compiled import Floats, kernel
+from homonym.kernels.compiled import Floats
+from homonym.learn.mlp import Network, dense_inputs, predict
 from homonym.storage.files import PathLike, write_atomically
 
 _FORMAT, _VERSION = "homonym clustering weights", 1
@@ -25,6 +26,12 @@ class Weights(NamedTuple):
     layers: tuple[Floats, ...]
     threshold: float = 0.0  # log-odds above which two units attract at the last levels
     variant_cost: float = 0.0  # log-odds taken off when their names differ
+
+    def network(self) -> Network:
+        *hidden, output = self.layers
+        if not hidden:  # x = max(0, x) - max(0, -x)
+            hidden, output = [np.hstack([output, -output])], np.array([1, -1, 0], np.float32)
+        return Network(tuple(hidden), output.ravel(), np.zeros(0, np.float32))
 
     def to_json(self) -> dict[str, Any]:
         layers = [[[float(f"{x:.9g}") for x in row] for row in layer.tolist()] for layer in self.layers]
@@ -75,30 +82,10 @@ def save_weights(weights: Weights, path: PathLike) -> None:
 
 
 def log_odds(weights: Weights, features: Floats) -> Floats:
-    values = features
-    for depth, layer in enumerate(weights.layers, 1):
-        inputs, values = values, np.empty((len(values), layer.shape[1]), np.float32)
-        _forward(np.ascontiguousarray(layer.T), inputs, 0.0 if depth < len(weights.layers) else -np.inf, values)
-    return np.fmin(np.fmax(values[:, 0], -_LARGEST_LOG_ODDS), _LARGEST_LOG_ODDS)  # wild weights can give NaN
+    odds = predict(weights.network(), dense_inputs(features))
+    return np.fmin(np.fmax(odds, -_LARGEST_LOG_ODDS), _LARGEST_LOG_ODDS)  # wild weights can give NaN
 
 
 def _parse(stored: dict[str, Any]) -> Weights:
     layers = tuple(np.array(layer, np.float32) for layer in stored["layers"])
     return Weights(layers, float(stored["threshold"]), float(stored["variant_cost"]))
-
-
-# Not BLAS, whose sums depend on how many threads it happens to use.
-@kernel
-def _forward(columns: Floats, inputs: Floats, floor: float, out: Floats) -> None:
-    last = len(inputs) - 1
-    for row in range(0, len(inputs), 4):  # four rows at a time share each load of a weight
-        rows = row, min(row + 1, last), min(row + 2, last), min(row + 3, last)
-        a, b, c, d = inputs[rows[0]], inputs[rows[1]], inputs[rows[2]], inputs[rows[3]]
-        for j in range(out.shape[1]):
-            weights = columns[j]
-            first = second = third = fourth = weights[len(a)]
-            for i in range(len(a)):
-                first, second = first + a[i] * weights[i], second + b[i] * weights[i]
-                third, fourth = third + c[i] * weights[i], fourth + d[i] * weights[i]
-            out[rows[0], j], out[rows[1], j] = max(first, floor), max(second, floor)
-            out[rows[2], j], out[rows[3], j] = max(third, floor), max(fourth, floor)

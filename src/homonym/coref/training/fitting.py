@@ -1,5 +1,6 @@
 """Fitting the factor to labelled mentions, on the pairs that the model itself meets as it merges."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from homonym.coref.mentions.vectors import weigh
 from homonym.coref.scoring.factors import Weights
 from homonym.coref.scoring.features import Pairs
 from homonym.coref.search.levels import Settings, begin, climb
-from homonym.kernels.compiled import Floats, Longs
+from homonym.kernels.compiled import Floats, Longs, kernel
+from homonym.learn.mlp import Adam, Inputs, Network, Scratch, backward, dense_inputs, forward, new_scratch
 from homonym.runtime.workspace import Workspace
 
 _IMPURITY = 0.2
@@ -118,34 +120,28 @@ def fit(
         return start
     # Steps are taken as if the features were centred, which the first layer's bias then makes up for.
     centre = examples.features[:: len(examples.features) // 20_000 + 1].mean(axis=0)
-    layers = [layer.copy() for layer in start.layers]
-    layers[0][-1] += centre @ layers[0][:-1]
-    anchors = [layer * np.float32(anchored) for layer in layers]
-    means, squares = ([np.zeros_like(layer) for layer in layers] for _ in range(2))
+    adam = Adam(start.network(), memory=0.99, epsilon=1e-8)
+    layers, scratch = _layers(adam.network), new_scratch(adam.network)
+    layers[0][-1] += (centre[:, None] * layers[0][:-1]).sum(axis=0)
+    for layer, anchor, pull in zip(layers, _layers(adam.anchor), _layers(adam.pull), strict=True):
+        anchor[:], pull[:-1] = layer * anchored, training.pull
     cumulative = np.cumsum(examples.weights, dtype=np.float64)
     for step in range(1, training.steps + 1):
         rows = np.searchsorted(cumulative, np.sort(random.random(_BATCH)) * cumulative[-1])
-        gradients = _gradients(layers, examples.features[rows] - centre, examples.targets[rows])
-        rate = training.rate * min(step / 50, 1 - step / (training.steps + 1)) * (1 - 0.99**step) ** 0.5
-        for layer, anchor, gradient, mean, square in zip(layers, anchors, gradients, means, squares, strict=True):
-            gradient[:-1] += training.pull * (layer - anchor)[:-1]
-            mean += 0.1 * (gradient - mean)
-            square += 0.01 * (gradient * gradient + 1e-16 - square)
-            layer -= rate * mean / np.sqrt(square)
-            layer[np.abs(layer) < 1e-12] = 0  # arithmetic on subnormal numbers is very slow
-    layers[0][-1] -= centre @ layers[0][:-1]
-    return Weights(tuple(layers))
+        inputs = dense_inputs(examples.features[rows] - centre)
+        add_gradient(adam.network, inputs, examples.targets[rows], adam.gradient, scratch)
+        adam.step(training.rate * min(step / 50, 1 - step / (training.steps + 1)))
+    layers[0][-1] -= (centre[:, None] * layers[0][:-1]).sum(axis=0)
+    return Weights(layers)
 
 
-def _gradients(layers: Sequence[Floats], features: Floats, targets: Floats) -> list[Floats]:
-    inputs = [features]
-    for layer in layers[:-1]:
-        inputs.append(np.maximum(inputs[-1] @ layer[:-1] + layer[-1], 0))
-    odds = inputs[-1] @ layers[-1][:-1] + layers[-1][-1]
-    error = (0.5 + 0.5 * np.tanh(odds / 2) - targets[:, None]) / len(targets)
-    gradients = []
-    for layer, values in zip(layers[::-1], inputs[::-1], strict=True):
-        gradients.append(np.vstack([values.T @ error, error.sum(axis=0)]))
-        if values is not features:
-            error = (error @ layer[:-1].T) * (values > 0)
-    return gradients[::-1]
+def _layers(network: Network) -> tuple[Floats, ...]:
+    return *network.hidden, network.output.reshape(-1, 1)
+
+
+@kernel
+def add_gradient(network: Network, inputs: Inputs, targets: Floats, gradient: Network, scratch: Scratch) -> None:
+    """Add the gradient of the mean cross-entropy."""
+    for row in range(len(targets)):
+        chance = 0.5 + 0.5 * math.tanh(forward(network, inputs, row, scratch, 0) / 2)
+        backward(network, inputs, row, scratch, 0, np.float32((chance - targets[row]) / len(targets)), gradient)
