@@ -1,5 +1,7 @@
 """B³ F1 of the default model on the labelled sets, with its own weights and with learned ones."""
 
+from pathlib import Path
+
 import homonym
 from benchmarks.measure import arguments, print_table
 
@@ -15,16 +17,19 @@ SETS = [
 ]
 
 
+def figures_of(data: Path, name: str, labelled: str | None = None) -> dict:
+    gold, kept = list(homonym.read(data / f"{name}.jsonl.gz")), ("start", "end", "entity")
+    blind = [d | {"mentions": [{key: m[key] for key in kept if key in m} for m in d["mentions"]]} for d in gold]
+    result = homonym.cluster(blind, learn_from=labelled and data / f"{labelled}.jsonl.gz")
+    return homonym.evaluate(gold, result, nil=True)
+
+
 def main() -> None:
     data, rows = arguments(__doc__).parse_args().data, []
-    for name, lesson in SETS:
-        gold = list(homonym.read(data / f"{name}.jsonl.gz"))
-        kept = ("start", "end", "entity")
-        blind = [d | {"mentions": [{key: m[key] for key in kept if key in m} for m in d["mentions"]]} for d in gold]
-        result = homonym.cluster(blind, learn_from=lesson and data / f"{lesson}.jsonl.gz")
-        figures = homonym.evaluate(gold, result, nil=True)
+    for name, labelled in SETS:
+        figures = figures_of(data, name, labelled)
         shown = ("mentions", "gold_clusters", "clusters", "b3_precision", "b3_recall", "b3_f1")
-        rows.append([name, lesson or "", *(figures[key] for key in shown)])
+        rows.append([name, labelled or "", *(figures[key] for key in shown)])
     print_table(["set", "learned from", "mentions", "entities", "clusters", "precision", "recall", "B³ F1"], rows)
 
 

@@ -1,4 +1,4 @@
-"""What each group of signals adds: the rankers are fitted again with that group set to zero."""
+"""What each group of features adds: the rankers are fitted again with that group set to zero."""
 
 import contextlib
 import shutil
@@ -7,21 +7,17 @@ import warnings
 from pathlib import Path
 from unittest import mock
 
-import numpy as np
-
 import homonym
 from benchmarks.linking_accuracy import Bench, train
 from benchmarks.measure import arguments, print_table
 from homonym.linking.detection.detector import untrained_detector
-from homonym.linking.features import declaration as signals
-from homonym.linking.features.sparse import pack_signals
+from homonym.linking.features.declaration import UNKNOWN
+from homonym.linking.features.passes import FEATURES
+from homonym.linking.features.sparse import pack_features
 from homonym.runtime.executor import open_executor
 from homonym.runtime.job import Job
 
-GROUPS = (
-    *(signals.PRIOR, signals.CLASSIFIER, signals.NAME_MATCH, signals.CONTEXT, signals.POPULARITY),
-    *(signals.GIVEN_ORDER, signals.EARLIER_NAME, signals.COHERENCE, signals.REPEATS),
-)
+GROUPS = tuple(dict.fromkeys(each.reason for each in FEATURES if each.reason not in ("", UNKNOWN)))
 # The model, its dev file, and the figures to show.
 SETS = (
     ("full", "wiki/dev", ("ambiguous", "all_accuracy")),
@@ -33,17 +29,15 @@ SETS = (
 @contextlib.contextmanager
 def without(group: str | None, job: Job):
     """Train in one folder throughout, so that only the rankers' stages run again."""
-    dropped = {signal.name for signal in (*signals.LOCAL, *signals.COLLECTIVE) if signal.reason == group}
+    dropped = {number for number, feature in enumerate(FEATURES) if feature.reason == group}
 
     def pack_the_rest(columns, *shared):
-        columns |= {name: np.zeros_like(columns[name]) for name in dropped & columns.keys()}
-        return pack_signals(columns, *shared)
+        return pack_features({n: values * (n not in dropped) for n, values in columns.items()}, *shared)
 
     for stage in [*job.folder.glob("linking-*"), *job.folder.glob("fitting-*")]:
         shutil.rmtree(stage)
     with (
-        mock.patch("homonym.linking.features.local.pack_signals", pack_the_rest),
-        mock.patch("homonym.linking.features.collective.pack_signals", pack_the_rest),
+        mock.patch("homonym.linking.features.passes.pack_features", pack_the_rest),
         mock.patch("homonym.linking.training.stages.fit_detector", lambda *_: untrained_detector()),
         mock.patch("homonym.verbs.train.open_job", lambda *_, **__: contextlib.nullcontext(job)),
     ):
@@ -53,7 +47,7 @@ def without(group: str | None, job: Job):
 def main() -> None:
     data = arguments(__doc__).parse_args().data
     warnings.simplefilter("ignore", homonym.HomonymWarning)
-    rows = {group: [f"without {group}" if group else "all signals"] for group in (None, *GROUPS)}
+    rows = {group: [f"without {group}" if group else "all features"] for group in (None, *GROUPS)}
     with tempfile.TemporaryDirectory() as folder, open_executor() as executor:
         scratch = Path(folder)
         for name, file, keys in SETS:

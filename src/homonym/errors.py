@@ -33,3 +33,9 @@ def import_extra(module: str, extra: str) -> ModuleType:
             f"This needs the package {module.partition('.')[0]}, which is not installed.\n"
             f"Install homonym with its {extra} extra: in its folder, run pip install '.[{extra}]'."
         ) from error
+
+
+def half_a_pair(error: UnicodeEncodeError) -> str:
+    """Unlike a file, a Python string may hold what UTF-8 cannot."""
+    shown = error.object[max(0, error.start - 30) : error.end]
+    return f"{shown!a} ends in half of a surrogate pair, which is not a character. Mend the text."

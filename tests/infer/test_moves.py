@@ -8,11 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import homonym
-from homonym.infer import partition_moves, table_moves
+from homonym.infer import table_moves
 from homonym.infer.custom import CustomLevel
-from homonym.infer.partition import build_graph, partition_search
+from homonym.infer.partition import Share, build_graph, partition_search, sample_share
+from homonym.infer.partition_moves import Proposals
 from homonym.infer.random import new_stream
-from homonym.infer.rounds import Chain, Plan, run_rounds
+from homonym.infer.rounds import Chain, Plan, Step, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
 from homonym.infer.table_space import new_workspace
 from homonym.infer.tables import build_tables, fuse, table_search
@@ -63,11 +64,13 @@ def test_table_deltas_equal_the_change_in_the_full_score(seed, tasks, temperatur
         assert chain.state[0] == 0
 
 
-@given(SEEDS, st.integers(1, 4), TEMPERATURES)
-def test_partition_deltas_equal_the_change_in_the_full_score(seed, tasks, temperature):
+@given(SEEDS, st.integers(1, 4), TEMPERATURES, st.sampled_from([0.5, 1.0]))
+def test_partition_deltas_equal_the_change_in_the_full_score(seed, tasks, temperature, heat_bath):
     edges = random_edges(seed, nodes=14, density=0.3)
     search = partition_search(compiled_graph(edges))
-    level = replace(search.level(3), moves=partition_moves.Moves(0.5, 1.0))
+    level = replace(
+        search.level(3), proposals=Proposals(heat_bath=heat_bath, block=0.5, split_merge=0.3, keep_peak=True)
+    )
     for chain in chains(level, search.start, temperature, 3, tasks, seed):
         assert chain.score == pytest.approx(partition_score(edges, chain.state), abs=1e-9)
         assert chain.best_score == pytest.approx(partition_score(edges, chain.best), abs=1e-9)
@@ -92,12 +95,11 @@ def test_table_frequencies_match_enumeration(moves, sweeps):
 @pytest.mark.parametrize("block_share", [0.0, 1.0], ids=["one node", "blocks"])
 def test_partition_frequencies_match_enumeration(block_share, density):
     edges = random_edges(3, nodes=5, density=density)
-    graph, moves = compiled_graph(edges), partition_moves.Moves(block_share, 3.0)
-    partition, scratch = partition_moves.new_partition(np.arange(5)), partition_moves.new_scratch(5)
-    stream, samples = new_stream(1), []
-    for _ in range(20_000):
-        partition_moves.sample_partition(graph, partition, moves, 20, 1.0, stream, scratch, np.arange(5))
-        samples.append(canonical(partition.labels.tolist()))
+    proposals = Proposals(heat_bath=1.0, block=block_share, coupling=3.0)
+    share, samples = Share(np.arange(5), compiled_graph(edges), np.arange(5), proposals), []
+    for seed in np.random.default_rng(1).integers(2**63, size=20_000):
+        share = share._replace(labels=sample_share(share, Step(20, 1.0, seed)).change)
+        samples.append(canonical(share.labels.tolist()))
     assert distance(samples, {state: partition_score(edges, state) for state in partitions(5)}) < 0.03
 
 

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homonym.learn import linear, network
-from homonym.learn.descent import Lessons, Parameters, minibatches, rule
+from homonym.learn.descent import Parameters, Targets, minibatches, rule
 from homonym.learn.design import lay_out
 from homonym.learn.fitted import Fitted
 from homonym.learn.methods import fit
@@ -51,9 +51,9 @@ def test_a_step_follows_the_finite_differences_of_the_loss(method, recipe, name)
         return examples.weight @ [loss(*each, settings) for each in zip(scores, examples.label, strict=True)]
 
     start = Parameters.of(first.astype("f4"), np.zeros((len(x), width), "f4"), second.astype("f4"), np.arange(3), tasks)
-    lessons = Lessons(examples.task, examples.label, examples.weight, tasks.senses, tasks.bias)
+    targets = Targets(examples.task, examples.label, examples.weight, tasks.senses, tasks.bias)
     everything = Ragged(np.array([0, len(x)]), np.arange(len(x)))
-    (network if len(second) else linear).epoch(start, design, lessons, everything, rule(settings, 1.0))
+    (network if len(second) else linear).epoch(start, design, targets, everything, rule(settings, 1.0))
     assert np.abs(first - start.first).max() > 0.05
     np.testing.assert_allclose(first - start.first, numeric_gradient(objective, first), atol=1e-4)
     np.testing.assert_allclose(second - start.second, numeric_gradient(objective, second), atol=1e-4)

@@ -16,9 +16,8 @@ from homonym.linking.candidates.rows import Rows, row_keys
 from homonym.linking.detection import detector
 from homonym.linking.detection.lattice import FEATURE_BITS, build_lattice
 from homonym.linking.features.agreement import Votes, agreement
-from homonym.linking.features.declaration import NUMBERS
 from homonym.linking.features.overlap import context_overlap
-from homonym.linking.features.sparse import pack_signals
+from homonym.linking.features.sparse import pack_features
 from homonym.linking.ranking.ranker import HIDDEN, Lists, Ranker, add_gradient, attribute, fit_ranker, score_rows
 from homonym.storage.tables import Ragged, bounds_of
 from homonym.text.features import field_terms
@@ -31,8 +30,8 @@ def random_ranker(random, width):
     return Ranker(*(random.normal(0, 0.3, shape).astype("f4") for shape in ((width + 1, HIDDEN), HIDDEN, width)))
 
 
-def plain_scores(ranker, signals):
-    return np.maximum(signals @ ranker.hidden[:-1] + ranker.hidden[-1], 0) @ ranker.output + signals @ ranker.linear
+def plain_scores(ranker, features):
+    return np.maximum(features @ ranker.hidden[:-1] + ranker.hidden[-1], 0) @ ranker.output + features @ ranker.linear
 
 
 def batch_of(model, text):
@@ -45,20 +44,20 @@ def packed(rows):
 
 
 def sparse(matrix):
-    return pack_signals(dict(zip(NUMBERS, matrix.T, strict=False)))
+    return pack_features(dict(enumerate(matrix.T)))
 
 
 @given(seeds, st.integers(1, 70))
-def test_packed_signals_are_the_shared_rows_beside_the_columns(seed, width):
+def test_packed_features_are_the_shared_rows_beside_the_columns(seed, width):
     random = np.random.default_rng(seed)
     shared, own = (
         random.normal(size=shape).astype("f4") * (random.random(shape) < 0.3) for shape in ((3, 4), (9, width))
     )
     source, rows = random.integers(0, 3, 9), random.integers(0, 9, 5)
-    signals = pack_signals(dict(zip(list(NUMBERS)[4:], own.T, strict=False)), sparse(shared), source)
+    features = pack_features(dict(enumerate(own.T, 4)), sparse(shared), source)
     expected = np.hstack([shared[source], own])
-    assert len(signals.value) == np.count_nonzero(expected)
-    assert (signals.take(rows).dense(np.arange(5), 4 + width) == expected[rows]).all()
+    assert len(features.value) == np.count_nonzero(expected)
+    assert (features.take(rows).dense(np.arange(5), 4 + width) == expected[rows]).all()
 
 
 @given(st.lists(st.sets(st.integers(0, 40), max_size=20), min_size=1, max_size=5))
@@ -74,20 +73,20 @@ def test_a_row_is_found_among_its_mentions_rows(lists):
 @given(seeds)
 def test_ranker_scores_equal_the_formula_and_attributions_add_up(seed):
     random = np.random.default_rng(seed)
-    ranker, signals = random_ranker(random, 7), random.normal(size=(2, 7)).astype("f4") * (random.random((2, 7)) < 0.7)
-    scores = score_rows(ranker, sparse(signals))
-    assert scores == pytest.approx(plain_scores(ranker, signals), abs=1e-4)
-    assert attribute(ranker, *signals).sum() == pytest.approx(scores[0] - scores[1], abs=0.2)
+    ranker, features = random_ranker(random, 7), random.normal(size=(2, 7)).astype("f4") * (random.random((2, 7)) < 0.7)
+    scores = score_rows(ranker, sparse(features))
+    assert scores == pytest.approx(plain_scores(ranker, features), abs=1e-4)
+    assert attribute(ranker, *features).sum() == pytest.approx(scores[0] - scores[1], abs=0.2)
 
 
 def test_ranker_gradient_equals_finite_differences():
     random = np.random.default_rng(1)
     ranker = random_ranker(random, 5)
-    signals = random.normal(size=(7, 5)).astype("f4")
-    lists = Lists(np.array([0, 3, 7]), sparse(signals), random.random(7, "f4"), np.array([2, 0]))
+    features = random.normal(size=(7, 5)).astype("f4")
+    lists = Lists(np.array([0, 3, 7]), sparse(features), random.random(7, "f4"), np.array([2, 0]))
 
     def loss(weights):
-        scores = plain_scores(weights, signals.astype(float)) + lists.start
+        scores = plain_scores(weights, features.astype(float)) + lists.start
         return sum(
             np.log(np.exp(part).sum()) - part[gold]
             for part, gold in zip(np.split(scores, [3]), lists.gold, strict=True)
@@ -108,13 +107,13 @@ def test_ranker_gradient_equals_finite_differences():
 
 def test_the_fitted_ranker_learns_what_no_linear_score_can_and_keeps_unused_defaults():
     random = np.random.default_rng(0)
-    signals = np.column_stack([np.tile([0, 1], 2000), np.repeat(random.integers(0, 2, 2000), 2), np.zeros(4000)])
+    features = np.column_stack([np.tile([0, 1], 2000), np.repeat(random.integers(0, 2, 2000), 2), np.zeros(4000)])
     gold, default = (
-        signals[::2, 1].astype(np.int64),
+        features[::2, 1].astype(np.int64),
         Ranker(np.zeros((4, HIDDEN), "f4"), np.zeros(HIDDEN, "f4"), np.array([0, 0, 2], "f4")),
     )
-    ranker = fit_ranker(default, Lists(np.arange(0, 4001, 2), sparse(signals), np.zeros(4000, "f4"), gold), 0)
-    assert (score_rows(ranker, sparse(signals)).reshape(-1, 2).argmax(axis=1) == gold).all()
+    ranker = fit_ranker(default, Lists(np.arange(0, 4001, 2), sparse(features), np.zeros(4000, "f4"), gold), 0)
+    assert (score_rows(ranker, sparse(features)).reshape(-1, 2).argmax(axis=1) == gold).all()
     assert np.diff(score_rows(ranker, sparse(np.array([[0, 0, 0], [0, 0, 1]]))))[0] == pytest.approx(2)
 
 

@@ -2,6 +2,8 @@
 
 import json
 import shutil
+import subprocess
+import sys
 import tarfile
 import tempfile
 from pathlib import Path
@@ -10,6 +12,35 @@ import homonym
 
 FOLDER = Path(__file__).parent
 VERSIONS = sorted(int(path.stem.removeprefix("version-")) for path in FOLDER.glob("version-*.json"))
+
+_KILLED_RUN = """
+import os, sys
+import homonym
+
+code, folder, prefix, moment = sys.argv[1:]
+replace = os.replace
+
+def deadly(source, target):
+    if not os.fspath(target).startswith(os.path.join(folder, prefix)):
+        return replace(source, target)
+    if moment == "after":
+        replace(source, target)
+    os._exit(9)
+
+os.replace = deadly
+exec(code)
+"""
+
+
+def run_until_killed(code, folder, prefix, moment):
+    """Die without any cleaning up, just before or after the folder gets a file whose name starts with `prefix`."""
+    assert (
+        subprocess.run([sys.executable, "-c", _KILLED_RUN, code, folder, prefix, moment], check=False).returncode == 9
+    )
+
+
+def manifest(folder):
+    return json.loads((folder / "manifest.json").read_bytes())
 
 
 def record_of(version):

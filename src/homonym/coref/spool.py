@@ -1,27 +1,26 @@
 """The documents of a run, which can be read only once, and wait until their mentions have clusters."""
 
 import functools
-import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
 import numpy as np
 
 from homonym.coref.clusters.identity import id_text
 from homonym.coref.mentions.corpus import Corpus, Part, join_parts, read_part
 from homonym.coref.mentions.spans import open_mentions, with_mentions
 from homonym.formats.batches.chunks import Batch, records_table
+from homonym.formats.batches.joining import documents_in, write_shards
 from homonym.formats.batches.reading import read_documents
 from homonym.formats.documents import Inputs, ReadOptions, write
 from homonym.kernels.compiled import Floats, Longs
 from homonym.records import Document, Located
-from homonym.runtime.memory import reuse_memory
 from homonym.runtime.outputs import write_in_task
 from homonym.runtime.progress import Advance
-from homonym.runtime.workspace import Shared, Workspace, new_path, writing
-from homonym.storage.files import PathLike, open_output
+from homonym.runtime.workspace import Shared, Workspace, new_path
+from homonym.storage.files import PathLike
+from homonym.storage.tables import save
 
 _BATCH_CHARACTERS = 600_000
 
@@ -66,11 +65,10 @@ class Spool:
             return
         task = functools.partial(_write_shard, space.share(answers), space.folder)
         shards = list(space.executor.map(task, self._batches))
-        write_in_task(space.executor, output, functools.partial(_join_shards, shards, format))
+        write_in_task(space.executor, output, functools.partial(write_shards, shards, format))
 
 
 def _read(spool: Path | None, bulk: Path | None, batch: Batch) -> tuple[Part, _Kept]:
-    reuse_memory()  # for a worker, this is the first task
     given = [located.record for located in batch.open()]
     documents = list(map(with_mentions, given))
     kept: _Kept = documents
@@ -84,7 +82,7 @@ def _read(spool: Path | None, bulk: Path | None, batch: Batch) -> tuple[Part, _K
 def _opened(kept: _Kept) -> list[Document]:
     """Copies, which the caller may change."""
     if isinstance(kept, Path):
-        return msgspec.json.Decoder().decode_lines(kept.read_bytes())
+        return list(documents_in([kept]))
     if isinstance(kept, Batch):
         return [located.record for located in kept.open()]
     return [document | {"mentions": [dict(mention) for mention in document["mentions"]]} for document in kept]
@@ -92,8 +90,7 @@ def _opened(kept: _Kept) -> list[Document]:
 
 def _saved(documents: Iterable[Document], folder: Path | None) -> Path:
     records = [Located("", document) for document in documents]
-    with writing(path := new_path(folder, ".jsonl")):
-        path.write_bytes(records_table(records, len)["json"].values)
+    save(path := new_path(folder, ".table"), {"records": records_table(records, len)})
     return path
 
 
@@ -110,13 +107,3 @@ def _labelled(answers: Answers, kept: _Kept, first: int, last: int) -> Iterator[
 
 def _write_shard(answers: Shared[Answers], folder: Path | None, batch: tuple[_Kept, int, int]) -> Path:
     return _saved(_labelled(answers.open(), *batch), folder)
-
-
-def _join_shards(shards: Sequence[Path], format: str, output: PathLike) -> None:
-    if format != "jsonl":
-        write((document for shard in shards for document in _opened(shard)), output, format=format)
-        return
-    with open_output(output) as stream:
-        for shard in shards:
-            with shard.open("rb") as lines:
-                shutil.copyfileobj(lines, stream)

@@ -15,6 +15,7 @@ from homonym.formats.options import ReadOptions
 from homonym.formats.readers import WITHOUT_OFFSETS, detect, read_format, renamed, whole_file
 from homonym.formats.rejects import Bad, Records, counted, warn, without_bad
 from homonym.formats.source import Source
+from homonym.formats.tabular.documents import IF_ENTITIES
 from homonym.formats.writers import output_format, write
 from homonym.records import Document, Located, check_document
 from homonym.runtime.progress import Advance
@@ -137,7 +138,7 @@ class DocumentReader(Reader):
             except InputError as error:
                 cause = str(error).removeprefix(f"{place}: ")
                 if isinstance(document, dict) and "text" not in document and not rename:
-                    cause += " If the text is under another key, name it with --text-column."
+                    cause += f" If the text is under another key, name it with --text-column. {IF_ENTITIES}"
                 yield Bad(place, cause, item.record)
                 continue
             if document.get("mentions"):

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from homonym.errors import InputError, SettingsError
+from homonym.errors import InputError, SettingsError, half_a_pair
 from homonym.formats.inputs import File, Given, Inputs, Reader
 from homonym.formats.jsonl import Span, is_json, read_json, to_json
 from homonym.formats.options import ReadOptions
@@ -138,12 +138,10 @@ class SeenIds:
 
 
 def _storable(item: Located | Bad) -> Located | Bad:
-    """Unlike a file, a Python string may hold what UTF-8 cannot."""
     try:
         to_json(item.record)
     except UnicodeEncodeError as error:
-        shown = error.object[max(0, error.start - 30) : error.end]
-        return Bad(item.place, f"{shown!a} ends in half of a surrogate pair, which is not a character.", item.record)
+        return Bad(item.place, half_a_pair(error), item.record)
     return item
 
 

@@ -27,7 +27,8 @@ LINE_OVERHEAD = 128  # bytes that Python spends on a numbered line
 
 _HEAD = MEGABYTE
 _SAMPLE = 1 << 16
-_HALF_PAIR = re.compile(b"[\xd8-\xdb]")  # UTF-16 that was cut inside a character
+# Code pages cannot be told apart on a few names, so only the commonest is ever assumed.
+_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # PDF, old Office files, RTF, PNG, JPEG and Zstandard.
 _NOT_TEXT = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x89PNG", b"\xff\xd8\xff", b"\x28\xb5\x2f\xfd")
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -50,7 +51,7 @@ class Source:
 
     @functools.cached_property
     def encoding(self) -> str:
-        encoding = self.options.encoding or _detect_encoding(self.head, self.name)
+        encoding = self.options.encoding or ("utf-8" if _is_utf8(self.head) else _detect_encoding(self.head, self.name))
         return "utf-8-sig" if encoding == "utf-8" and self.head.startswith(codecs.BOM_UTF8) else encoding
 
     @functools.cached_property
@@ -163,27 +164,23 @@ def check_expansion(
 
 
 def _detect_encoding(head: bytes, name: str) -> str:
-    # UTF-8 needs no import. A stray byte in it is a bad record, and no reason to read the rest as something else.
-    as_utf8 = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head)
-    wide = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in head[:4]
-    stray = len(_UNDECODED.findall(as_utf8)) if not head.isascii() else 0
-    if not wide and 2 * stray <= len(as_utf8) - len(as_utf8.encode("ascii", "ignore")):
-        return "utf-8"
+    import chardet
 
-    from charset_normalizer import from_bytes
-
-    # Code pages cannot be told apart on a few names, so only the commonest is ever assumed.
-    choices = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"] if wide else ["cp1252"]
-    sample = head[:-2] if wide and _HALF_PAIR.search(head, _HEAD - 2) else head
-    match = from_bytes(sample, cp_isolation=choices, threshold=10.0 if wide else 0.5, preemptive_behaviour=False).best()
-    if match is None:
+    if (encoding := chardet.detect(head, include_encodings=_ENCODINGS, max_bytes=_HEAD)["encoding"]) is None:
         raise InputError(
             f"{name}: is not text in UTF-8, UTF-16 or Windows-1252, nor in a format that homonym reads. "
             "If it is text, name its encoding, as in --encoding shift_jis."
         )
-    if not wide:
+    if (encoding := codecs.lookup(encoding).name) == "cp1252":
         warn(f"{name} is not UTF-8, and is read as Windows-1252. If letters come out wrong, pass --encoding.")
-    return codecs.lookup(match.encoding).name
+    return encoding
+
+
+def _is_utf8(head: bytes) -> bool:
+    """A stray byte in UTF-8 makes one bad record. To any detector it is a reason to misread the whole file."""
+    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head)
+    stray = 0 if head.isascii() else len(_UNDECODED.findall(text))
+    return b"\0" not in head[:4] and 2 * stray <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 class _Metered(io.RawIOBase):

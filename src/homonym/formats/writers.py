@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
-from homonym.errors import InputError, SettingsError, import_extra
+from homonym.errors import InputError, SettingsError, half_a_pair, import_extra
 from homonym.formats.annotations.neleval import write_neleval
 from homonym.formats.annotations.nif import turtle_parts
 from homonym.formats.iris import entity_iri, is_iri
@@ -82,10 +82,7 @@ def _writing(output: PathLike | None) -> Iterator[BinaryIO]:
         with open_output(output and os.fspath(output)) as stream:
             yield stream
     except UnicodeEncodeError as error:
-        raise InputError(
-            f"Cannot write {error.object[max(0, error.start - 30) : error.end]!a}: "
-            "it ends in half of a surrogate pair, which is not a character. Mend the text."
-        ) from error
+        raise InputError(f"Cannot write the output: {half_a_pair(error)}") from error
 
 
 def _write(documents: Iterable[Document], stream: BinaryIO, format: str, iri_prefix: str | None) -> None:

@@ -1,4 +1,4 @@
-"""Correlation clustering of a weighted graph. A cluster stays in one task, and moves stay inside a task."""
+"""Correlation clustering of a weighted graph. A task is sent its own edges, so workers need no shared folder."""
 
 import functools
 from collections.abc import Sequence
@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.infer.distribute import deal, members, tasks_with_room
-from homonym.infer.partition_moves import Graph, Moves, new_partition, new_scratch, sample_partition
-from homonym.infer.random import new_stream
+from homonym.infer.partition_moves import Proposals, sample
+from homonym.infer.partition_state import Problem, Rows, no_rows, restrict
 from homonym.infer.regions import regions
 from homonym.infer.restarts import Search
 from homonym.infer.rounds import Chain, Outcome, Step, Task
 from homonym.kernels.compiled import Doubles, Longs
-from homonym.storage.tables import bounds_of, group_rows, select
+from homonym.storage.tables import bounds_of, group_rows
 
 _NODES_PER_TASK = 20_000
 _BLOCK_SHARES = 0.02, 0.3  # of the proposals: blocks are cheap, and needed most, where nodes have few edges
@@ -26,30 +26,31 @@ class Share(NamedTuple):
     """Whole clusters, and the edges among their nodes."""
 
     nodes: Longs
-    graph: Graph
+    graph: Rows
     labels: Longs
-    moves: Moves
+    proposals: Proposals
 
 
-def build_graph(nodes: int, ends: Longs, weights: Doubles) -> Graph:
+def build_graph(nodes: int, ends: Longs, weights: Doubles) -> Rows:
     """From one row (u, v) per edge. A loop is inside a cluster in every partition, and is left out."""
     kept = (ends[:, 0] != ends[:, 1]) & (weights != 0)
     sources, targets = ends[kept].T.ravel(), ends[kept, ::-1].T.ravel()
     order = np.lexsort((targets, sources))
-    return Graph(group_rows(sources, nodes), targets[order], np.tile(weights[kept], 2)[order])
+    return Rows(group_rows(sources, nodes), targets[order].astype(np.int32), np.tile(weights[kept], 2)[order])
 
 
-def partition_search(graph: Graph) -> Search[Longs]:
-    """Start from singletons. The temperatures follow the pull that a node feels from its positive edges."""
-    nodes = int(np.count_nonzero(np.diff(graph.starts)))
-    positive = graph.weights[graph.weights > 0]
+def partition_search(graph: Rows) -> Search[Longs]:
+    """Start from singletons. The temperatures scale with the weights and the number of a node's positive edges."""
+    nodes = int(np.count_nonzero(np.diff(graph.bounds)))
+    positive = graph.values[graph.values > 0]
     typical = float(positive.mean()) if len(positive) else 1.0
     hot = 0.5 * typical * max(len(positive) / max(nodes, 1), 1.0) ** 0.5
-    block_share = float(np.clip(2 * nodes / max(len(graph.weights), 1), *_BLOCK_SHARES))
-    sweeps = _EDGE_VISITS / (len(graph.weights) + _EDGE_VISITS_PER_PROPOSAL * nodes + 1)
+    block_share = float(np.clip(2 * nodes / max(len(graph.values), 1), *_BLOCK_SHARES))
+    sweeps = _EDGE_VISITS / (len(graph.values) + _EDGE_VISITS_PER_PROPOSAL * nodes + 1)
+    proposals = Proposals(heat_bath=1.0, block=block_share, coupling=1 / typical, keep_peak=True)
     return Search(
-        level=functools.partial(PartitionLevel, graph, Moves(block_share, 1 / typical)),
-        start=Chain.start(np.arange(len(graph.starts) - 1), 0.0),
+        level=functools.partial(PartitionLevel, graph, proposals),
+        start=Chain.start(np.arange(len(graph.bounds) - 1), 0.0),
         hot=hot,
         cold=0.1 * typical,
         tasks=min(1 + nodes // _NODES_PER_TASK, 64),
@@ -59,37 +60,33 @@ def partition_search(graph: Graph) -> Search[Longs]:
     )
 
 
-def tidy(graph: Graph, labels: Longs) -> Longs:
+def split_disconnected(graph: Rows, labels: Longs) -> Longs:
     """Split the clusters that no positive edge holds together, which loses nothing, and number them from 0."""
     from scipy.sparse import csr_array
     from scipy.sparse.csgraph import connected_components
 
-    holds = (np.repeat(labels, np.diff(graph.starts)) == labels[graph.neighbours]) & (graph.weights > 0)
-    bonds = (np.ones(holds.sum()), graph.neighbours[holds], bounds_of(holds)[graph.starts])
+    holds = (np.repeat(labels, np.diff(graph.bounds)) == labels[graph.columns]) & (graph.values > 0)
+    bonds = (np.ones(holds.sum()), graph.columns[holds], bounds_of(holds)[graph.bounds])
     return np.asarray(connected_components(csr_array(bonds, (len(labels), len(labels))), directed=False)[1], np.int64)
 
 
 def sample_share(share: Share, step: Step) -> Outcome:
-    partition = new_partition(share.labels)
-    peak, scratch = partition.labels.copy(), new_scratch(len(share.nodes))
-    gain, peak_gain, moved = sample_partition(
-        share.graph, partition, share.moves, step.proposals, step.temperature, new_stream(step.seed), scratch, peak
-    )
-    return Outcome(partition.labels, gain, moved, peak if peak_gain > gain else None, peak_gain)
+    problem = Problem(share.graph, no_rows(len(share.nodes)), np.ones(len(share.nodes)), 0.0)
+    return sample(problem, share.labels, share.proposals, step)
 
 
 @dataclass(frozen=True)
 class PartitionLevel:
     """The state gives each node a label: one of the nodes of its cluster."""
 
-    graph: Graph
-    moves: Moves
+    graph: Rows
+    proposals: Proposals
     sweeps: int
 
     sample = staticmethod(sample_share)
 
     def distribute(self, state: Longs, tasks: int, random: np.random.Generator) -> Sequence[Task]:
-        connected = np.diff(self.graph.starts) > 0
+        connected = np.diff(self.graph.bounds) > 0
         sizes = np.bincount(state[connected], minlength=len(state))
         tasks = tasks_with_room(sizes, tasks)
         if tasks == 1:
@@ -97,26 +94,13 @@ class PartitionLevel:
         elif random.random() < 0.25:  # so that any two clusters can meet
             task_of = deal(sizes, tasks, random)[state]
         else:
-            task_of = regions(self.graph.starts, self.graph.neighbours, connected, tasks, random)[state]
+            task_of = regions(self.graph.bounds, self.graph.columns, connected, tasks, random)[state]
         task_of[~connected] = -1
-        groups, renamed = members(task_of), np.empty(len(state), np.int64)
-        for nodes in groups:
-            renamed[nodes] = np.arange(len(nodes))
-        shares = [Share(nodes, self._within(nodes, task_of, renamed), state[nodes], self.moves) for nodes in groups]
+        shares = [Share(nodes, restrict(self.graph, nodes), state[nodes], self.proposals) for nodes in members(task_of)]
         return [Task(share, self.sweeps * len(share.nodes)) for share in shares]
-
-    def _within(self, nodes: Longs, task_of: Longs, renamed: Longs) -> Graph:
-        starts, neighbours, weights = self.graph
-        if len(nodes) == len(task_of):
-            return self.graph
-        bounds, slots = select(starts, nodes, len(neighbours))
-        kept = task_of[neighbours[slots]] == task_of[nodes[0]]
-        new_starts = bounds_of(kept)[bounds]
-        return Graph(new_starts, renamed[neighbours[slots[kept]]], weights[slots[kept]])
 
     def merge(self, state: Longs, tasks: Sequence[Task], changes: Sequence[Longs]) -> Longs:
         merged = state.copy()
-        for task, labels in zip(tasks, changes, strict=True):
-            _, first, cluster = np.unique(labels, return_index=True, return_inverse=True)
-            merged[task.work.nodes] = task.work.nodes[first][cluster]
+        for task, firsts in zip(tasks, changes, strict=True):
+            merged[task.work.nodes] = task.work.nodes[firsts]
         return merged

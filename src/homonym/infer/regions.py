@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from homonym.kernels.compiled import Bools, Longs, kernel
+from homonym.kernels.compiled import Bools, Ints, Longs, kernel
 
 
-def regions(starts: Longs, neighbours: Longs, counted: Bools, tasks: int, random: np.random.Generator) -> Longs:
+def regions(starts: Longs, neighbours: Longs | Ints, counted: Bools, tasks: int, random: np.random.Generator) -> Longs:
     """A task for each counted node, and -1 for the others: equal slices of a breadth-first walk from a random node."""
     order = np.empty(len(counted), np.int64)
     _walk(starts, neighbours, random.permutation(len(counted)), np.zeros(len(counted), np.bool_), order)
@@ -16,7 +16,7 @@ def regions(starts: Longs, neighbours: Longs, counted: Bools, tasks: int, random
 
 
 @kernel
-def _walk(starts: Longs, neighbours: Longs, roots: Longs, seen: Bools, order: Longs) -> None:
+def _walk(starts: Longs, neighbours: Longs | Ints, roots: Longs, seen: Bools, order: Longs) -> None:
     done = found = 0
     for root in roots:
         if not seen[root]:

@@ -8,10 +8,11 @@ import numpy as np
 from homonym.kb.grams import MOST_GRAMS, Letters, list_grams, outline, rarity_of
 from homonym.kb.likeness import LIKENESS, MEASURES, Room, compare, room_to_compare
 from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, UInts, kernel
+from homonym.kernels.hash_table import Tally, add, new_tally, probe, reset
 from homonym.kernels.instructions import prefetch
 from homonym.storage.tables import Ragged, Table, bounds_of, distinct, owners
 from homonym.text.names import WORD_BREAK
-from homonym.text.sparse import TERM_BITS, probe
+from homonym.text.sparse import TERM_BITS
 
 NEAREST = 10
 
@@ -21,8 +22,9 @@ _SHORTLIST = 24
 _MOST_OUTLINE_WORDS = 9
 _MOST_OF_AN_OUTLINE = 200
 _LEAST_LIKENESS, _LEAST_COSINE, _HOPELESS_GAP = 0.25, 0.15, 0.4
-_GRAM_SLOTS, _ALIAS_SLOTS = 512, 8192
-_SCORE_UNIT, _SCORE_MASK = 1 << 16, (1 << 31) - 1
+_GRAM_SLOTS = 512
+_SCORE_UNIT = 1 << 16
+_ALIAS_MASK = (1 << 31) - 1  # a damaged index may list a negative one
 
 
 class Spelling(NamedTuple):
@@ -54,12 +56,12 @@ class _Lists(NamedTuple):
     score: Floats
 
 
-class _Tally(NamedTuple):
+class _Met(NamedTuple):
     """The aliases met in those buckets."""
 
-    table: Longs  # an alias above its score, or 0
-    slots: UInts  # in the order of meeting
-    aliases: Ints
+    tally: Tally  # of their scores, in whole units
+    aliases: Ints  # the likely ones
+    scores: Floats
 
 
 def bucket_count(aliases: int) -> int:
@@ -98,9 +100,8 @@ def nearest_aliases(spelling: Spelling, names: Ragged) -> Nearest:
         nearest,
         _Query(grams, rarity, np.zeros(_GRAM_SLOTS, np.uint32), np.full(_GRAM_SLOTS, -1, np.int32)),
         _Lists(np.empty(lists, np.int64), np.empty(lists, np.float32)),
-        _Tally(np.zeros(_ALIAS_SLOTS, np.int64), np.empty(met, np.uint32), np.empty(met, np.int32)),
+        _Met(new_tally(2 * met, np.int32), np.empty(met, np.int32), np.empty(met, np.float32)),
         np.empty(MOST_GRAMS, np.uint32),
-        np.empty(met, np.float32),
         room_to_compare(),
     )
     return nearest
@@ -124,9 +125,8 @@ def _search(
     nearest: Nearest,
     query: _Query,
     lists: _Lists,
-    tally: _Tally,
+    met: _Met,
     grams: UInts,
-    scores: Floats,
     room: Room,
 ) -> None:
     rarity, aliases = spelling.rarity, spelling.aliases
@@ -135,7 +135,7 @@ def _search(
         count, norm = _ask(rarity, grams[: list_grams(letters, grams)], query)
         chosen = _choose_lists(spelling, letters, query.grams[:count], norm, lists)
         best, measures = nearest.alias[name], nearest.measures[name]
-        for alias in tally.aliases[: _shortlist(spelling, len(letters), lists, chosen, tally, scores)]:
+        for alias in met.aliases[: _shortlist(spelling, len(letters), lists, chosen, met)]:
             other = aliases.values[aliases.bounds[alias] : aliases.bounds[alias + 1]]
             if len(other) > MOST_GRAMS or (len(other) and other[-1] != WORD_BREAK):
                 raise IndexError("an alias has an impossible spelling")
@@ -210,41 +210,36 @@ def _choose_lists(spelling: Spelling, letters: Letters, grams: UInts, norm: floa
 
 
 @kernel
-def _shortlist(spelling: Spelling, length: int, lists: _Lists, chosen: int, tally: _Tally, scores: Floats) -> int:
-    """Put the aliases that score most in the lists at the head of `tally.aliases`, and count them."""
-    postings, bounds, met, top = spelling.postings, spelling.aliases.bounds, np.uint64(0), 0
+def _shortlist(spelling: Spelling, length: int, lists: _Lists, chosen: int, met: _Met) -> int:
+    """Put the aliases that score most in the lists at the head of `met.aliases`, and count them."""
+    postings, bounds, top = spelling.postings, spelling.aliases.bounds, 0
+    tally, aliases, scores = met
+    reset(tally, _MOST_POSTINGS)
     for i in range(chosen):
         gain = max(int(lists.score[i] * _SCORE_UNIT), 1)
         for alias in postings.values[postings.bounds[lists.bucket[i]] : postings.bounds[lists.bucket[i] + 1]]:
-            key = (np.int64(alias) & _SCORE_MASK) << 32
-            slot = np.uint64(alias & _ALIAS_SLOTS - 1)  # aliases are numbered in the order of their hashes
-            while min(tally.table[slot], (tally.table[slot] ^ key) >> 32):
-                slot = slot + np.uint64(1) & np.uint64(_ALIAS_SLOTS - 1)
-            entry = (tally.table[slot] | key) + gain
-            tally.table[slot], tally.slots[met], top = entry, slot, max(top, entry & _SCORE_MASK)
-            met += np.uint64(1)
+            top = max(top, tally.sums[np.uint64(add(tally, np.int64(alias) & _ALIAS_MASK, gain))])
     likely, least = 0, max(int(0.3 * top), 1)
-    for used in tally.slots[:met]:
-        entry, tally.table[used] = tally.table[used], 0
-        if entry & _SCORE_MASK >= least:
-            tally.aliases[likely], scores[likely] = entry >> 32, entry & _SCORE_MASK
-            prefetch(bounds, entry >> 32)
+    for used in tally.used[: tally.size[0]]:
+        if tally.sums[np.uint32(used)] >= least:
+            aliases[likely], scores[likely] = tally.keys[used], tally.sums[used]
+            prefetch(bounds, aliases[likely])
             likely += 1
     for i in range(likely):
-        alias = tally.aliases[i]
+        alias = aliases[i]
         if not 0 <= alias < len(bounds) - 1:
             raise IndexError("the spelling index lists an alias that does not exist")
         scores[i] /= math.sqrt(max(length, bounds[alias + 1] - bounds[alias]))
     count = 0
     for i in range(likely):
-        alias, score = tally.aliases[i], scores[i]
+        alias, score = aliases[i], scores[i]
         if count < _SHORTLIST or score > scores[count - 1]:
             count = min(count + 1, _SHORTLIST)
             place = count - 1
             while place > 0 and scores[place - 1] < score:
-                tally.aliases[place], scores[place] = tally.aliases[place - 1], scores[place - 1]
+                aliases[place], scores[place] = aliases[place - 1], scores[place - 1]
                 place -= 1
-            tally.aliases[place], scores[place] = alias, score
-    for alias in tally.aliases[:count]:
+            aliases[place], scores[place] = alias, score
+    for alias in aliases[:count]:
         prefetch(spelling.aliases.values, bounds[alias])
     return count

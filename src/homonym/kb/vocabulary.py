@@ -6,6 +6,7 @@ import numpy as np
 
 from homonym.kb.index import KeyIndex, bucket_of, find
 from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, checked_kernel, kernel
+from homonym.kernels.hash_table import EMPTY, probe_from
 from homonym.kernels.instructions import prefetch
 from homonym.storage.tables import Table, group_bounds, group_sums
 from homonym.text.tokens import (
@@ -44,9 +45,9 @@ class Words(NamedTuple):
 def count_words(tokens: Tokens) -> Table:
     """A run of each word's documents, and its uses in lower case and with a capital away from a sentence's start."""
     slots = 1 << int(len(tokens.start) * 1.2 + 1).bit_length()
-    keys, counts = np.full(slots, -1, np.int64), np.zeros((slots, 4), np.int32)
+    keys, counts = np.full(slots, EMPTY, np.int64), np.zeros((slots, 4), np.int32)
     _count(tokens, keys, counts)
-    used = np.flatnonzero(keys >= 0)
+    used = np.flatnonzero(keys != EMPTY)
     used = used[np.argsort(keys[used])]
     return {"key": keys[used], "counts": counts[used, :3]}
 
@@ -80,15 +81,12 @@ def look_up_words(vocabulary: Vocabulary, tokens: Tokens) -> Words:
 
 @kernel
 def _count(tokens: Tokens, keys: Longs, counts: Ints) -> None:
-    mask = len(keys) - 1
     for document in range(len(tokens.bounds) - 1):
         for token in range(tokens.bounds[document], tokens.bounds[document + 1]):
             shape, key = tokens.shape[token], tokens.bare[token]
             if shape == PUNCTUATION:
                 continue
-            slot = key & mask
-            while keys[slot] >= 0 and keys[slot] != key:
-                slot = (slot + 1) & mask
+            slot = probe_from(keys, len(keys), key & len(keys) - 1, key, EMPTY)
             keys[slot] = key
             counts[slot, 0] += counts[slot, 3] != document + 1
             counts[slot, 3] = document + 1

@@ -14,7 +14,7 @@ import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.kernels.numba_patches import HelperCompiler, take_shortcuts
+from homonym.kernels.numba_patches import helper_options, patch
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -54,14 +54,12 @@ def allocating_kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """A kernel that only other kernels call. It is inlined, and has no Python wrapper."""
-    return _compile(function, no_cpython_wrapper=True, forceinline=True, pipeline_class=HelperCompiler)
+    return _compile(function, no_cpython_wrapper=True, forceinline=True, **helper_options())
 
 
 def checked_helper(function: F) -> F:
     """A helper that follows indices read from a stored file."""
-    return _compile(
-        function, no_cpython_wrapper=True, forceinline=True, pipeline_class=HelperCompiler, boundscheck=True
-    )
+    return _compile(function, no_cpython_wrapper=True, forceinline=True, boundscheck=True, **helper_options())
 
 
 def _compile(function: F, **options: object) -> F:
@@ -79,7 +77,7 @@ def _compile(function: F, **options: object) -> F:
             no_cfunc_wrapper=True,
             **{"_nrt": False, **options},
         )
-        return cast(F, take_shortcuts(compiler(function)))
+        return cast(F, patch(compiler(function)))
     finally:
         numba.config.CACHE_DIR = previous
 

@@ -34,7 +34,7 @@ class Parameters(NamedTuple):
         return Parameters(first, np.ones(len(tasks.key), "f4"), coefficients, second, output, np.zeros(2, np.int64))
 
 
-class Lessons(NamedTuple):
+class Targets(NamedTuple):
     """What a step needs to know beside the features."""
 
     task: Longs  # of each example
@@ -56,8 +56,8 @@ class Rule(NamedTuple):
 class Layers(NamedTuple):
     """The kernels of one kind of model."""
 
-    epoch: Callable[[Parameters, Design, Lessons, Ragged, Rule], None]  # takes a step for each row of examples
-    add_examples: Callable[[Parameters, Design, Lessons, Longs], None]  # to `first`, each times its coefficients
+    epoch: Callable[[Parameters, Design, Targets, Ragged, Rule], None]  # takes a step for each row of examples
+    add_examples: Callable[[Parameters, Design, Targets, Longs], None]  # to `first`, each times its coefficients
 
 
 def descend(
@@ -70,7 +70,7 @@ def descend(
     strength = np.diff(tasks.groups)[group] if settings.balance else np.ones(len(group))
     if settings.balance:
         weight = (weight / np.maximum(group_sums(weight, tasks.examples), 1e-30)[examples.task]).astype(np.float32)
-    lessons = Lessons(examples.task, examples.label, weight, tasks.senses, tasks.bias)
+    targets = Targets(examples.task, examples.label, weight, tasks.senses, tasks.bias)
     output_strength = np.zeros((len(second), 1))
     if len(second):
         output_strength[output, 0] = strength[owners(tasks.senses)]
@@ -81,14 +81,14 @@ def descend(
     def rebuilt(coefficients: Floats) -> Parameters:
         coefficients[np.abs(coefficients) < 1e-20] = 0  # arithmetic on subnormal numbers is slow
         fresh = Parameters.of(np.zeros(parameters.first.shape, np.float32), coefficients, second, output, tasks)
-        layers.add_examples(fresh, design, lessons, np.flatnonzero(coefficients.any(axis=1)))
+        layers.add_examples(fresh, design, targets, np.flatnonzero(coefficients.any(axis=1)))
         return fresh._replace(updates=parameters.updates)
 
-    layers.add_examples(parameters, design, lessons, np.flatnonzero(examples.head_start))
+    layers.add_examples(parameters, design, targets, np.flatnonzero(examples.head_start))
     coefficients, seconds = np.zeros_like(parameters.coefficients), np.zeros_like(second)
     for number in range(1, settings.epochs + 1):
         rate, batches = settings.rate / math.sqrt(number), minibatches(problem, settings.minibatch, seed, number)
-        layers.epoch(parameters, design, lessons, batches, rule(settings, rate))
+        layers.epoch(parameters, design, targets, batches, rule(settings, rate))
         parameters.scale[:] /= 1 + 2 * rate * settings.lambda_h * strength
         second[:] /= 1 + 2 * rate * settings.second_rate * settings.lambda_f * output_strength
         second[np.abs(second) < 1e-12] = 0

@@ -10,8 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.kernels.compiled import Floats, Ints, Longs, UInts, helper, kernel
+from homonym.kernels.hash_table import probe
 from homonym.storage.tables import Ragged
-from homonym.text.sparse import VALUE_BITS, VALUE_MASK, probe
+from homonym.text.sparse import VALUE_BITS, VALUE_MASK
 
 
 class Design(NamedTuple):
@@ -33,7 +34,7 @@ class Rows(NamedTuple):
     factor: Floats
 
 
-class _Tally(NamedTuple):
+class _Numbering(NamedTuple):
     terms: UInts  # a hash table
     feature: Ints  # for each slot
     uses: Ints  # for each feature
@@ -51,9 +52,9 @@ def lay_out_terms(terms: Ragged, values: Floats, layers: Longs) -> tuple[Design,
     design = Design(np.zeros_like(terms.bounds), np.empty(size, "i4"), np.empty(size, "f4"), np.zeros_like(layers))
     rows = Rows(np.zeros_like(layers), *(np.empty(size, dtype) for dtype in ("u4", "f4", "i4", "f4")))
     slots = 2 * int(np.diff(terms.bounds[layers]).max(initial=0)) + 2
-    tally = _Tally(np.empty(slots, "u4"), np.empty(slots, "i4"), np.empty(size, "i4"), np.empty(size, "i4"))
-    _number(terms, values, layers, rows, tally)
-    _merge(terms.bounds, values, layers, rows, tally, design)
+    numbering = _Numbering(np.empty(slots, "u4"), np.empty(slots, "i4"), np.empty(size, "i4"), np.empty(size, "i4"))
+    _number(terms, values, layers, rows, numbering)
+    _merge(terms.bounds, values, layers, rows, numbering, design)
     return design, Rows(rows.bounds, *(column[: rows.bounds[-1]] for column in rows[1:]))  # type: ignore[arg-type]
 
 
@@ -63,38 +64,38 @@ def extent(design: Design, example: int) -> slice:
 
 
 @kernel
-def _number(terms: Ragged, values: Floats, layers: Longs, rows: Rows, tally: _Tally) -> None:
+def _number(terms: Ragged, values: Floats, layers: Longs, rows: Rows, numbering: _Numbering) -> None:
     count = 0
     for layer in range(len(layers) - 1):
         start, stop = terms.bounds[layers[layer]], terms.bounds[layers[layer + 1]]
-        table = tally.terms[: 2 * (stop - start) + 2]
+        table = numbering.terms[: 2 * (stop - start) + 2]
         for slot in range(len(table)):
             table[slot] = 0
         for i in range(start, stop):
             term = int(np.int64(terms.values[i]))
             slot = probe(table, term)
             if table[slot] == 0:
-                table[slot], tally.feature[slot] = term, count
-                rows.term[count], rows.mass[count], rows.source[count], tally.uses[count] = term, 0, -1, 0
+                table[slot], numbering.feature[slot] = term, count
+                rows.term[count], rows.mass[count], rows.source[count], numbering.uses[count] = term, 0, -1, 0
                 count += 1
-            feature = tally.feature_at[i] = tally.feature[slot]
+            feature = numbering.feature_at[i] = numbering.feature[slot]
             rows.mass[feature] += values[i] * values[i]
-            tally.uses[feature] += 1
+            numbering.uses[feature] += 1
         rows.bounds[layer + 1] = count
 
 
 @kernel
-def _merge(bounds: Longs, values: Floats, layers: Longs, rows: Rows, tally: _Tally, design: Design) -> None:
+def _merge(bounds: Longs, values: Floats, layers: Longs, rows: Rows, numbering: _Numbering, design: Design) -> None:
     trained = filled = 0
     for layer in range(len(layers) - 1):
         for example in range(layers[layer], layers[layer + 1]):
             private = 0.0
             for i in range(bounds[example], bounds[example + 1]):
-                private += values[i] * values[i] * (tally.uses[tally.feature_at[i]] == 1)
+                private += values[i] * values[i] * (numbering.uses[numbering.feature_at[i]] == 1)
             norm, merged = math.sqrt(private), -1
             for i in range(bounds[example], bounds[example + 1]):
-                feature = tally.feature_at[i]
-                if tally.uses[feature] > 1:
+                feature = numbering.feature_at[i]
+                if numbering.uses[feature] > 1:
                     if rows.source[feature] < 0:
                         rows.source[feature], rows.factor[feature] = trained, 1
                         trained += 1

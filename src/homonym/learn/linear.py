@@ -3,7 +3,7 @@
 import numpy as np
 
 from homonym.kernels.compiled import Floats, Ints, Longs, helper, kernel
-from homonym.learn.descent import Layers, Lessons, Parameters, Rule, descend
+from homonym.learn.descent import Layers, Parameters, Rule, Targets, descend
 from homonym.learn.design import Design, extent
 from homonym.learn.loss import differentiate
 from homonym.learn.problem import Problem
@@ -21,9 +21,9 @@ def train(problem: Problem, design: Design, output: Longs, width: int, settings:
     return descend(Layers(epoch, _add_examples), start, problem, design, settings, seed)
 
 
-def epoch(parameters: Parameters, design: Design, lessons: Lessons, batches: Ragged, rule: Rule) -> None:
-    size, senses = np.diff(batches.bounds).max(initial=0), np.diff(lessons.senses).max()
-    _epoch(parameters, design, lessons, batches, rule, np.empty((size, senses), np.float32), np.empty(size, np.int64))
+def epoch(parameters: Parameters, design: Design, targets: Targets, batches: Ragged, rule: Rule) -> None:
+    size, senses = np.diff(batches.bounds).max(initial=0), np.diff(targets.senses).max()
+    _epoch(parameters, design, targets, batches, rule, np.empty((size, senses), np.float32), np.empty(size, np.int64))
 
 
 @helper
@@ -33,10 +33,10 @@ def _add(weights: Floats, rows: Ints, values: Floats, step: np.float32) -> None:
 
 
 @kernel
-def _add_examples(parameters: Parameters, design: Design, lessons: Lessons, examples: Longs) -> None:
+def _add_examples(parameters: Parameters, design: Design, targets: Targets, examples: Longs) -> None:
     for example in examples:
         rows, values = design.row[extent(design, example)], design.value[extent(design, example)]
-        output = parameters.output[lessons.senses[lessons.task[example]] : lessons.senses[lessons.task[example] + 1]]
+        output = parameters.output[targets.senses[targets.task[example]] : targets.senses[targets.task[example] + 1]]
         for sense in range(len(output)):
             if parameters.coefficients[example, sense] != 0:
                 _add(parameters.first[output[sense]], rows, values, parameters.coefficients[example, sense])
@@ -44,12 +44,12 @@ def _add_examples(parameters: Parameters, design: Design, lessons: Lessons, exam
 
 @kernel
 def _epoch(
-    parameters: Parameters, design: Design, lessons: Lessons, batches: Ragged, rule: Rule, errors: Floats, movers: Longs
+    parameters: Parameters, design: Design, targets: Targets, batches: Ragged, rule: Rule, errors: Floats, movers: Longs
 ) -> None:
     for batch in range(len(batches.bounds) - 1):
-        task = lessons.task[batches.values[batches.bounds[batch]]]
-        start, scale, moved = lessons.senses[task], parameters.scale[task], 0
-        output = parameters.output[start : lessons.senses[task + 1]]
+        task = targets.task[batches.values[batches.bounds[batch]]]
+        start, scale, moved = targets.senses[task], parameters.scale[task], 0
+        output = parameters.output[start : targets.senses[task + 1]]
 
         for example in batches.values[batches.bounds[batch] : batches.bounds[batch + 1]]:
             rows, values = design.row[extent(design, example)], design.value[extent(design, example)]
@@ -58,8 +58,8 @@ def _epoch(
                 weights, score = parameters.first[output[sense]], np.float32(0)
                 for i in range(len(rows)):
                     score += values[i] * weights[np.uint32(rows[i])]
-                scores[sense] = lessons.bias[start + sense] + scale * score
-            if differentiate(scores, int(lessons.label[example]), rule.hinge, rule.margin):
+                scores[sense] = targets.bias[start + sense] + scale * score
+            if differentiate(scores, int(targets.label[example]), rule.hinge, rule.margin):
                 movers[moved] = example
                 moved += 1
 
@@ -68,7 +68,7 @@ def _epoch(
             rows, values = design.row[extent(design, example)], design.value[extent(design, example)]
             for sense in range(len(output)):
                 if errors[mover, sense] != 0:
-                    step = np.float32(-rule.rate) / scale * lessons.weight[example] * errors[mover, sense]
+                    step = np.float32(-rule.rate) / scale * targets.weight[example] * errors[mover, sense]
                     parameters.coefficients[example, sense] += step
                     _add(parameters.first[output[sense]], rows, values, step)
                     parameters.updates[0] += len(rows)

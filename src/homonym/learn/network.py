@@ -12,7 +12,7 @@ import numpy as np
 from homonym.kb.corpus import draws
 from homonym.kernels.compiled import Floats, Longs, helper, kernel
 from homonym.kernels.simd import add_rows, add_scaled, add_to_rows
-from homonym.learn.descent import Layers, Lessons, Parameters, Rule, descend
+from homonym.learn.descent import Layers, Parameters, Rule, Targets, descend
 from homonym.learn.design import Design, extent
 from homonym.learn.loss import differentiate
 from homonym.learn.problem import Problem, Tasks
@@ -39,12 +39,12 @@ def train(problem: Problem, design: Design, output: Longs, width: int, settings:
     return descend(Layers(epoch, _add_examples), start, problem, design, settings, seed)
 
 
-def epoch(parameters: Parameters, design: Design, lessons: Lessons, batches: Ragged, rule: Rule) -> None:
-    width, senses = parameters.first.shape[1], np.diff(lessons.senses).max()
+def epoch(parameters: Parameters, design: Design, targets: Targets, batches: Ragged, rule: Rule) -> None:
+    width, senses = parameters.first.shape[1], np.diff(targets.senses).max()
     size = np.diff(batches.bounds).max(initial=0)
     vectors = (np.empty(length, np.float32) for length in (width, width, senses, senses))
     scratch = _Scratch(*vectors, np.empty((size, width), "f4"), np.empty(size, "i8"), np.zeros((senses, width), "f4"))  # type: ignore[call-arg, arg-type]
-    _epoch(parameters, design, lessons, batches, rule, scratch)
+    _epoch(parameters, design, targets, batches, rule, scratch)
 
 
 def initial_second(tasks: Tasks, output: Longs, width: int, settings: Settings, seed: int) -> Floats:
@@ -87,7 +87,7 @@ def _repel(second: Floats, senses: Longs, output: Longs, placed: Longs) -> None:
 
 
 @kernel
-def _add_examples(parameters: Parameters, design: Design, lessons: Lessons, examples: Longs) -> None:
+def _add_examples(parameters: Parameters, design: Design, targets: Targets, examples: Longs) -> None:
     for example in examples:
         rows, values = design.row[extent(design, example)], design.value[extent(design, example)]
         add_to_rows(parameters.first, rows, values, parameters.coefficients[example])
@@ -95,14 +95,14 @@ def _add_examples(parameters: Parameters, design: Design, lessons: Lessons, exam
 
 @kernel
 def _epoch(
-    parameters: Parameters, design: Design, lessons: Lessons, batches: Ragged, rule: Rule, scratch: _Scratch
+    parameters: Parameters, design: Design, targets: Targets, batches: Ragged, rule: Rule, scratch: _Scratch
 ) -> None:
     first, second, hidden, back = parameters.first, parameters.second, scratch.hidden, scratch.back
     width, floor = len(hidden), np.float32(-rule.resting_level)
     for batch in range(len(batches.bounds) - 1):
-        task = lessons.task[batches.values[batches.bounds[batch]]]
-        start, scale, moved = lessons.senses[task], parameters.scale[task], 0
-        output = parameters.output[start : lessons.senses[task + 1]]
+        task = targets.task[batches.values[batches.bounds[batch]]]
+        start, scale, moved = targets.senses[task], parameters.scale[task], 0
+        output = parameters.output[start : targets.senses[task + 1]]
         errors = scratch.errors[: len(output)]
 
         for example in batches.values[batches.bounds[batch] : batches.bounds[batch + 1]]:
@@ -115,15 +115,15 @@ def _epoch(
                 hidden[unit] = max(step[unit] * scale, floor)
             for sense in range(len(output)):
                 score = scratch.outputs[sense] = _dot(second[output[sense]], hidden)
-                errors[sense] = lessons.bias[start + sense] + (0 if rule.rectify_scores and score < 0 else score)
-            if not differentiate(errors, int(lessons.label[example]), rule.hinge, rule.margin):
+                errors[sense] = targets.bias[start + sense] + (0 if rule.rectify_scores and score < 0 else score)
+            if not differentiate(errors, int(targets.label[example]), rule.hinge, rule.margin):
                 continue
 
             for unit in range(width):
                 back[unit] = 0
             for sense in range(len(output)):
                 if errors[sense] != 0 and not (rule.rectify_scores and scratch.outputs[sense] < 0):
-                    error = errors[sense] * lessons.weight[example]
+                    error = errors[sense] * targets.weight[example]
                     add_scaled(back, second[output[sense]], error)
                     add_scaled(scratch.second_steps[sense], hidden, error)
             pace = np.float32(-rule.rate) / scale

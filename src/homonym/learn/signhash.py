@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from homonym.kernels.compiled import Floats, Integer, Ints, Longs, UInts, helper, kernel
+from homonym.kernels.hash_table import probe
 from homonym.kernels.hashing import combine
 from homonym.learn import linear
 from homonym.learn.design import Rows, lay_out_terms
@@ -14,7 +15,7 @@ from homonym.learn.fitted import Fitted
 from homonym.learn.problem import Problem, Tasks, shared_entities
 from homonym.learn.settings import Settings
 from homonym.storage.tables import Ragged, owners
-from homonym.text.sparse import TERM_BITS, TERM_MASK, VALUE_BITS, VALUE_MASK, probe, unpack_term
+from homonym.text.sparse import TERM_BITS, TERM_MASK, VALUE_BITS, VALUE_MASK, unpack_term
 
 
 def fit(problem: Problem, width: int, settings: Settings, seed: int) -> Fitted:

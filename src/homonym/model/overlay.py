@@ -42,7 +42,7 @@ def build_overlay(journal: Journal, trained: Knowledge) -> Table:
     entity = look_up(trained.entities.key, keys)
     corrected = np.array([is_entity(record) for record in journal.values()], bool)
     renamed = corrected & (trained.entities.flags[entity] & LISTED != 0)
-    order = order[entity[order] >= 0]  # entities are numbered in the order of tentity_now keys
+    order = order[entity[order] >= 0]  # entities are numbered in the order of their keys
     edits = {"entity": entity[order], "successor": entity_now[order], "renamed": renamed[order].astype(np.uint8)}
     return {"added": added, "edits": edits, "journal": pack_journal(journal)}
 

@@ -17,7 +17,7 @@ import numpy as np
 
 from homonym.runtime.executor import Executor
 from homonym.runtime.joining import save_in_place, save_joined
-from homonym.runtime.memory import return_memory, reuse_memory
+from homonym.runtime.memory import return_memory
 from homonym.runtime.progress import progress
 from homonym.runtime.shuffle import Range, Run, Shuffle, Thinning
 from homonym.storage.files import write_error
@@ -234,7 +234,6 @@ def bundles(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def _perform(write: Callable[[Path, Any], None], folder: Path, tasks: Sequence[_Task]) -> list[tuple[int, float]]:
-    reuse_memory()
     for task in tasks:
         write(folder / str(task.number), task.item)
     return [(task.number, task.size) for task in tasks]

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from homonym.runtime.memory import reuse_memory
 from homonym.storage.files import write_atomically, write_error
 from homonym.storage.tables import Header, Table, encode_header, flatten, layout, load, read_header
 
@@ -67,7 +66,6 @@ def save_in_place(path: Path, make: Callable[[T], Table], parts: Iterable[tuple[
 
 def _write_parts(path: Path, make: Callable[[Any], Table], header: Header, size: int, task: _Task) -> int:
     """Returns their share of the checksum."""
-    reuse_memory()
     starts = {name: offset for name, _, _, offset in layout(header, len(encode_header(header)))}
     rows, checksums = dict(task.rows), dict.fromkeys(header, _INVERTED)
 

@@ -1,7 +1,7 @@
 """What `--memory` allows: how many tasks run at once, and how much each may hold."""
 
 import ctypes
-import functools
+import math
 import re
 import sys
 import warnings
@@ -14,9 +14,7 @@ LEAST_MEMORY = 400 * 10**6
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([KMGT]?)(I?)B?")
 _INTERPRETER_MEMORY = 250 * 10**6  # with its compiled kernels
 _USUAL_TASK_MEMORY = 400 * 10**6
-
-# Settings of glibc's allocator, from malloc.h.
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_SHARE_FOR_ONE_ARRAY = 1 / 100
 
 
 def parse_size(size: str | int) -> int:
@@ -43,16 +41,13 @@ def memory_of_task(memory: str | int | None, threads: int) -> int:
     return _USUAL_TASK_MEMORY if memory is None else _for_tasks(memory) // threads
 
 
-@functools.cache
-def reuse_memory() -> None:
-    """Let a task use the pages that the last one freed. Returning them and faulting in new ones is far slower."""
-    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
-        library.mallopt(_MMAP_THRESHOLD, 32 << 20)
-        library.mallopt(_TRIM_THRESHOLD, 128 << 20)
+def largest_array(memory: str | int | None) -> float:
+    """The size above which an array goes to a mapped file."""
+    return math.inf if memory is None else parse_size(memory) * _SHARE_FOR_ONE_ARRAY
 
 
 def return_memory() -> None:
-    """Give back what `reuse_memory` holds on to, before work of another kind."""
+    """Give freed pages back to the system, before work of another kind."""
     if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
         library.malloc_trim(0)
 

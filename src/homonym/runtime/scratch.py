@@ -1,4 +1,4 @@
-"""The scratch folder of a long run. It is named for the run's inputs and settings, so only the same run resumes it."""
+"""Scratch folders. A kept one is named for the run's inputs and settings, so that only the same run resumes it."""
 
 import contextlib
 import dataclasses
@@ -16,7 +16,8 @@ from homonym.runtime.job import Job
 from homonym.runtime.memory import memory_of_task, threads_within
 from homonym.runtime.progress import progress, say
 from homonym.runtime.threads import Threads
-from homonym.storage.files import PathLike, open_to_workers, write_error
+from homonym.runtime.workspace import Workspace
+from homonym.storage.files import STANDARD_STREAM, PathLike, is_stream, open_to_workers, write_error
 from homonym.storage.store import locked
 from homonym.storage.tables import is_intact
 
@@ -37,19 +38,46 @@ def open_job(
     disk: float = 0,
     task_memory: int = 1,
 ) -> Iterator[Job]:
-    """The folder goes when the run succeeds or its input proves bad, and stays for a later run otherwise.
+    """`disk` is an estimate of the folder's greatest size, and `task_memory` what one task needs at least."""
+    with (
+        open_executor(threads_within(memory, workers, task_memory), scheduler) as executor,
+        _kept_folder(executor, output, stamp, work_dir, disk) as folder,
+    ):
+        yield _job(folder, executor, memory)
 
-    `disk` is an estimate of the folder's greatest size, and `task_memory` what one task needs at least.
-    """
+
+@contextlib.contextmanager
+def open_passing_job(executor: Executor, work_dir: PathLike | None) -> Iterator[Job]:
+    """A job that no later run resumes."""
+    with _passing_folder(executor, work_dir) as folder:
+        yield dataclasses.replace(_job(folder, executor, None), resumes=False)
+
+
+@contextlib.contextmanager
+def open_workspace(
+    executor: Executor, beside: PathLike | None, work_dir: PathLike | None, largest: float
+) -> Iterator[tuple[Workspace, Path | None]]:
+    """The workspace, and for a result on disk the file for checkpoints, which outlives a killed run."""
+    kept = beside not in (None, STANDARD_STREAM) and (Path(beside or "").is_dir() or not is_stream(beside or ""))
+    scratch = _kept_folder(executor, beside or "", "search", work_dir) if kept else _passing_folder(executor, work_dir)
+    with scratch as folder, _passing_folder(executor, folder) as arrays:
+        yield Workspace(executor, arrays, largest_in_memory=largest), folder / "checkpoint" if kept else None
+
+
+@contextlib.contextmanager
+def _kept_folder(
+    executor: Executor, output: PathLike, stamp: str, work_dir: PathLike | None, disk: float = 0
+) -> Iterator[Path]:
+    """The folder goes when the run succeeds or its input proves bad, and stays for a later run otherwise."""
     target = Path(output).resolve()
     home = hashlib.sha256(os.fsencode(target)).hexdigest()[:8]
     root = Path(work_dir or target.parent).resolve() / f".{target.name[:100]}.{home}.work"
     new_parents = [parent for parent in root.parents if not parent.exists()]
-    with open_executor(threads_within(memory, workers, task_memory), scheduler) as executor, locked(root):
+    with locked(root):
         try:
             executor.check_shared(root)
             _check_disk(root, disk - _take_over(root, stamp, executor))
-            yield _job(root / stamp, executor, memory)
+            yield root / stamp
         except BaseException as error:
             _stop(executor)
             # A cluster's troubles are settings too, and must not cost the work so far.
@@ -67,18 +95,19 @@ def open_job(
 
 
 @contextlib.contextmanager
-def open_passing_job(executor: Executor, work_dir: PathLike | None) -> Iterator[Job]:
-    """A job that no later run resumes. A cluster is likelier to share the current folder than the temporary one."""
-    parent = Path(work_dir or Path.cwd()).resolve()
+def _passing_folder(executor: Executor, work_dir: PathLike | None) -> Iterator[Path]:
+    """A cluster is likelier to share the current folder than the temporary one."""
+    parent = Path(work_dir or (Path.cwd() if executor.remote else tempfile.gettempdir())).resolve()
     try:
         parent.mkdir(parents=True, exist_ok=True)
         folder = tempfile.TemporaryDirectory(prefix=".homonym-", dir=parent, ignore_cleanup_errors=True)
-        open_to_workers(folder.name)
+        if executor.remote:
+            open_to_workers(folder.name)
     except OSError as error:
         raise write_error(parent, error) from error
     with folder as name:
         executor.check_shared(Path(name))
-        yield dataclasses.replace(_job(Path(name), executor, None), resumes=False)
+        yield Path(name)
 
 
 def _job(folder: Path, executor: Executor, memory: str | int | None) -> Job:

@@ -46,7 +46,28 @@ def _model_1(metadata: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
     return metadata | {"features": names}, arrays
 
 
-# By the kind of folder, and the version that a step starts from.
+def _weights_1(weights: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
+    """The clusterer's features get their names."""
+    return weights | {"version": 2} | _implicit(1)["clustering weights"], arrays
+
+
+def _state_1(metadata: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
+    """The channels and features get their names. Every state of the full method already held its weights."""
+    settings = metadata["settings"]
+    if "weights" in settings:
+        settings = settings | {"weights": _weights_1(settings["weights"], {})[0] | {"migrated": True}}
+    return metadata | {"settings": settings} | _implicit(1)["clustering state"], arrays
+
+
+# By the kind of folder or file, and the version that a step starts from.
 MIGRATIONS: dict[tuple[str, int], Step] = {
     ("model", 1): _model_1,
+    ("clustering weights", 1): _weights_1,
+    ("clustering state", 1): _state_1,
 }
+
+
+def migrate(kind: str, version: int, newest: int, metadata: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
+    for start in range(version, newest):
+        metadata, arrays = MIGRATIONS[kind, start](metadata, arrays)
+    return metadata, arrays

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 
 from homonym.errors import HomonymError, ModelError, SettingsError
 from homonym.storage.files import PathLike, write_atomically, write_error
-from homonym.storage.migration import MIGRATIONS, Arrays
+from homonym.storage.migration import Arrays, migrate
 
 MANIFEST = "manifest.json"
 _ARRAY_FILE = re.compile(r"[\w.]+-[0-9a-f]{16}\.npy")
@@ -119,10 +119,8 @@ def open_store(folder: PathLike, kind: Kind) -> Stored:
 
 
 def _in_newest_format(folder: Path, kind: Kind, manifest: dict[str, Any], on_disk: Arrays) -> Stored:
-    metadata, arrays = manifest["metadata"], on_disk
     try:
-        for version in range(manifest["version"], kind.version):
-            metadata, arrays = MIGRATIONS[kind.name, version](metadata, arrays)
+        metadata, arrays = migrate(kind.name, manifest["version"], kind.version, manifest["metadata"], on_disk)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise damaged(folder, f"it is not what format version {manifest['version']} holds ({error!r})") from error
     migrated = frozenset(name for name, array in arrays.items() if array is not on_disk.get(name))

@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.kernels.compiled import Floats, Ints, Longs, UInts, kernel
+from homonym.kernels.hash_table import probe
 from homonym.kernels.hashing import combine
 from homonym.storage.tables import Ragged, bounds_of
-from homonym.text.sparse import TERM_MASK, probe, term_of
+from homonym.text.sparse import TERM_MASK, term_of
 from homonym.text.tokens import AFTER_LINE, AFTER_PARAGRAPH, AFTER_STOP, PUNCTUATION, SINGLE_CHARACTER, Tokens
 
 TOPIC_WORDS = 30

@@ -1,4 +1,4 @@
-"""Sparse vectors packed into uint32: a 24-bit term above an 8-bit value. And a hash table to look terms up in."""
+"""Sparse vectors packed into uint32: a 24-bit term above an 8-bit value."""
 
 import numpy as np
 
@@ -35,13 +35,3 @@ def square_norm(packed_terms: UInts) -> float:
     for i in range(len(packed_terms)):
         total += (np.int64(packed_terms[i]) & VALUE_MASK) * (np.int64(packed_terms[i]) & VALUE_MASK)
     return float(total / VALUE_MASK**2 + 1e-9)
-
-
-@helper
-def probe(terms: UInts, term: int) -> int:
-    """The slot that holds `term`, or the free one where it belongs. The table must never be full."""
-    slot = (term * len(terms)) >> TERM_BITS
-    # One test for both ends of the search: whether a term is there is a coin toss, but collisions are rare.
-    while np.int64(terms[np.uint64(slot)]) * (np.int64(terms[np.uint64(slot)]) ^ term) != 0:
-        slot = slot + 1 if slot + 1 < len(terms) else 0
-    return slot

@@ -2,43 +2,35 @@
 
 import contextlib
 import functools
-import itertools
-import os
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Callable, Iterable
 from typing import Any
 
-from homonym.coref.clusters.constraints import add_requests, parse_requests
+from homonym.coref.clusters.constraints import add_requests, parse_requests, read_requests
 from homonym.coref.clusters.describe import describe_clusters
 from homonym.coref.clusters.identity import cluster_ids, list_changes
 from homonym.coref.mentions.corpus import merge_vocabularies
 from homonym.coref.mentions.vectors import weigh
 from homonym.coref.scoring import factors
-from homonym.coref.scratch import largest_array, open_workspace
 from homonym.coref.search.levels import mention_scores
 from homonym.coref.search.run import Found, search
 from homonym.coref.spool import Answers, Spool
 from homonym.coref.state.growth import update
 from homonym.coref.state.settings import Choices, settle, settle_weights
-from homonym.coref.state.stored import STATE, State, Verdicts, new_state, open_state, save_state
+from homonym.coref.state.stored import State, Verdicts, holding_state, new_state, save_state
 from homonym.coref.training.labelled import learn
-from homonym.errors import InputError, SettingsError
 from homonym.formats.documents import Inputs, ReadOptions, each_input, output_format, total_size
 from homonym.formats.inputs import paths_among, with_paths_listed
-from homonym.formats.jsonl import read_json
-from homonym.formats.rejects import Bad
 from homonym.formats.results import Results
-from homonym.formats.source import open_source
 from homonym.formats.writers import write_records
 from homonym.kernels.compiled import Longs
-from homonym.records import Located
 from homonym.runtime.executor import open_executor
-from homonym.runtime.memory import reuse_memory, threads_within
+from homonym.runtime.memory import largest_array, threads_within
 from homonym.runtime.outputs import write_in_task
 from homonym.runtime.progress import progress
+from homonym.runtime.scratch import open_workspace
 from homonym.runtime.workspace import Shared, discard
-from homonym.storage.files import STANDARD_STREAM, PathLike, refuse_to_overwrite, refuse_to_share
-from homonym.storage.store import MANIFEST, check_replaceable, locked, open_store
+from homonym.storage.files import PathLike
+from homonym.verbs.checks import check_outputs, check_outside, check_task
 
 _TASK_MEMORY = 150 * 10**6
 
@@ -96,17 +88,7 @@ def cluster(
         largest_array(memory),
     )
     withdrawn = [str(withdraw)] if isinstance(withdraw, str | int) else [str(document) for document in withdraw or ()]
-    if withdrawn and state is None:
-        raise SettingsError("--withdraw takes documents out of a state. Name its folder with --state.")
-    if inputs is None and state is not None and not Path(state).exists():
-        raise SettingsError(f"There is no state at {state}. Check the path, or name documents to start one.")
-    if inputs is None and state is None and save_weights is None:
-        raise SettingsError("There is nothing to cluster. Name files of documents, or - for standard input.")
-    if inputs is None and output is not None and os.fspath(output) != STANDARD_STREAM:
-        raise SettingsError(
-            f"{output} would be left empty: it gets the documents that are given, and there are none. "
-            "Give them again, or ask for --clusters or --changes."
-        )
+    check_task(inputs, output, state, save_weights, withdrawn)
     check_outside(state, [output, clusters, changes, save_weights, work_dir])
     constraints = list(each_input(constraints or ()))
     inputs = with_paths_listed(() if inputs is None else inputs)
@@ -115,20 +97,19 @@ def cluster(
     if output is not None:
         format = output_format(output, format)
     sources = [*paths_among(inputs), *labelled, *constraints, state]
-    _check_outputs([output, clusters, changes], save_weights, sources, weights)
-    requests = parse_requests(_constraint_records(constraints))
+    check_outputs([output, clusters, changes], save_weights, sources, weights)
+    requests = parse_requests(read_requests(constraints))
     given = None if weights is None else factors.load_weights(weights)
 
-    reuse_memory()
     with contextlib.ExitStack() as stack:
         executor = stack.enter_context(open_executor(threads_within(memory, workers, _TASK_MEMORY), scheduler))
-        old = None if state is None else stack.enter_context(_holding(state))
+        old = None if state is None else stack.enter_context(holding_state(state))
         weighted = any(option is not None for option in (learn_from, weights, save_weights))
         settings = settle(choices, old and old.settings, state, weighted)
         space, checkpoint = stack.enter_context(open_workspace(executor, state or output, work_dir, largest))
         if learn_from is not None:
             given = learn(given or factors.default_weights(), learn_from, labelled, options, space)
-        settings = settle_weights(settings, given, state)
+        settings = settle_weights(settings, given, state, learned=learn_from is not None)
         if save_weights is not None:
             factors.save_weights(factors.weights_from_json(settings["weights"], state or ""), save_weights)
 
@@ -169,73 +150,6 @@ def cluster(
                 state, State(now.corpus, verdicts, now.constraints, settings, now.generation + 1), vocabulary, space
             )
         return result
-
-
-def check_ahead(state: PathLike | None, seed: int) -> None:
-    """What would stop `cluster`, for a caller that has long work to do first."""
-    Choices(seed=seed)
-    if state is not None and (Path(state) / MANIFEST).exists():
-        open_store(state, STATE)
-    elif state is not None:
-        check_replaceable(state, STATE)
-
-
-def check_outside(state: PathLike | None, paths: list[PathLike | None]) -> None:
-    for path in paths:
-        if (
-            state
-            and path
-            and os.fspath(path) != STANDARD_STREAM
-            and Path(path).resolve().is_relative_to(Path(state).resolve())
-        ):
-            raise SettingsError(f"{path} is in the state's folder, which holds nothing else. Choose another place.")
-
-
-def _check_outputs(
-    results: list[PathLike | None], save_weights: PathLike | None, inputs: list[object], weights: PathLike | None
-) -> None:
-    """Weights may be saved over the file that they were loaded from."""
-    for path in results:
-        check_output(path, [*inputs, weights])
-    check_output(save_weights, inputs)
-    for first, second in itertools.combinations([*results, save_weights], 2):
-        refuse_to_share(first, second)
-
-
-def check_output(path: PathLike | None, inputs: list[object]) -> None:
-    """Fail before the long work, not after it."""
-    refuse_to_overwrite(path, inputs)
-    if path is not None and not Path(path).resolve().parent.is_dir():
-        raise SettingsError(f"{path}: cannot be written, since its folder does not exist. Make the folder first.")
-    if path is not None and Path(path).is_dir():
-        raise SettingsError(f"{path} is a folder. Name a file to write to.")
-
-
-def _constraint_records(constraints: Iterable[PathLike | dict[str, Any]]) -> Iterator[Located]:
-    for number, given in enumerate(constraints, 1):
-        if not isinstance(given, str | os.PathLike):
-            yield Located(f"constraint {number}", given)
-            continue
-        with open_source(given, ReadOptions()) as source:
-            for item in read_json(source):
-                if isinstance(item, Bad):  # --skip-bad is for documents: a constraint is never dropped
-                    raise InputError(f"{item.place}: {item.cause}")
-                yield item
-
-
-@contextlib.contextmanager
-def _holding(folder: PathLike) -> Iterator[State | None]:
-    """Other runs on this state wait. A first run that fails leaves no folder behind."""
-    if not (Path(folder) / MANIFEST).exists():
-        check_replaceable(folder, STATE)
-    made = not Path(folder).exists()
-    with locked(folder):
-        try:
-            yield open_state(folder)
-        finally:
-            if made:
-                with contextlib.suppress(OSError):
-                    Path(folder).rmdir()
 
 
 def _answer(found: Found, verdicts: Verdicts, generation: int, rows: Longs | None) -> tuple[Longs, Answers]:

@@ -49,7 +49,8 @@ def link(
         write(documents, output, format=format)
         return Results()
 
-    from homonym.linking.runs.shards import documents_in, link_shards, write_shards
+    from homonym.formats.batches.joining import documents_in, write_shards
+    from homonym.linking.runs.shards import link_shards
 
     format = output_format(output, format)
     with open_linking(linker, inputs, request, options, resources, kept_as) as job:

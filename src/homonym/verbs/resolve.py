@@ -19,7 +19,8 @@ from homonym.records import Entity
 from homonym.runtime.memory import return_memory
 from homonym.runtime.outputs import is_file
 from homonym.storage.files import PathLike, refuse_to_share
-from homonym.verbs.cluster import Clustering, check_ahead, check_output, check_outside, cluster
+from homonym.verbs.checks import check_ahead, check_output, check_outside
+from homonym.verbs.cluster import Clustering, cluster
 
 
 def resolve(

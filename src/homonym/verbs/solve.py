@@ -11,7 +11,7 @@ from homonym.formats.problems.edges import Edges, read_edges
 from homonym.formats.problems.uai import Network, is_uai, read_uai
 from homonym.formats.source import open_source
 from homonym.infer.custom import FactorModel, custom_search, score_around
-from homonym.infer.partition import build_graph, partition_search, tidy
+from homonym.infer.partition import build_graph, partition_search, split_disconnected
 from homonym.infer.restarts import Search, run_restarts
 from homonym.infer.schedule import Stopping
 from homonym.infer.tables import build_tables, score_values, table_search
@@ -80,7 +80,7 @@ def _partition(edges: Edges) -> _Problem:
     graph = build_graph(*edges)
 
     def answer(best: Longs) -> tuple[float, list[Any]]:
-        labels = tidy(graph, best)
+        labels = split_disconnected(graph, best)
         return math.fsum(edges.weights[labels[edges.ends[:, 0]] == labels[edges.ends[:, 1]]]), labels.tolist()
 
     return _Problem(partition_search(graph), answer)

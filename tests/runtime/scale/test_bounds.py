@@ -138,7 +138,7 @@ def test_an_enormous_alias_is_merged_in_shares_to_the_same_model(tmp_path, monke
 def test_the_full_model_is_the_same_with_any_workers_ranges_and_interruption(dump, tmp_path, monkeypatch):
     monkeypatch.setattr(build_ranker, "_HELD_OUT_MENTIONS", 1000)
     monkeypatch.setattr(build_ranker, "_FEWEST_MENTIONS", 100)
-    monkeypatch.setattr(build_ranker, "_MOST_LESSON_BYTES", 200_000)
+    monkeypatch.setattr(build_ranker, "_MOST_EXAMPLE_BYTES", 200_000)
     with counting_writes() as written:
         expected = homonym.train(dump, tmp_path / "one", workers=1)
     assert expected._stored.arrays["ranker.local.output"].any()

@@ -2,6 +2,7 @@
 
 import atexit
 import contextlib
+import ctypes
 import gc
 import importlib
 import os
@@ -33,11 +34,14 @@ COMMANDS = (
     "info",
 )
 
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # settings of glibc's allocator, from malloc.h
+
 
 def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         arguments = sys.argv[1:]
         interrupts.watch_for_interrupts()
+        _reuse_memory()
         gc.set_threshold(100_000)  # mentions are many small dicts, and none is in a cycle
         atexit.register(gc.freeze)  # or the last collection walks all of Numba, for a third of a second
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -52,6 +56,13 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(error, KeyboardInterrupt) or interrupts.pressed.is_set():
             raise SystemExit(interrupts.EXIT_STATUS) from None
         raise
+
+
+def _reuse_memory() -> None:
+    """Let a task use the pages that the last one freed. Returning them and faulting in new ones is far slower."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
+        library.mallopt(_MMAP_THRESHOLD, 32 << 20)
+        library.mallopt(_TRIM_THRESHOLD, 128 << 20)
 
 
 def _print_version(asked: bool) -> None:

@@ -5,7 +5,6 @@ import os
 from homonym.apps.server.settings import Settings
 from homonym.errors import import_extra
 from homonym.model.model import Model, load
-from homonym.runtime.memory import reuse_memory
 from homonym.storage.files import PathLike
 
 
@@ -29,5 +28,4 @@ def serve(
         import_extra(module, "server")
     from homonym.apps.server.listening import run
 
-    reuse_memory()
     run(load(model), settings, host, port)

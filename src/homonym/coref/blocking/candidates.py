@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.coref.blocking.collection import Evidence
+from homonym.coref.blocking.collection import MentionIndex
 from homonym.coref.blocking.neighbours import Neighbours
 from homonym.coref.blocking.units import SAMPLE, Units, sampled
 from homonym.coref.ranges import Groups
-from homonym.coref.tally import Tally, add, find, keep_best, new_tally, reset
 from homonym.kernels.compiled import Bools, Doubles, Floats, Ints, Longs, kernel
+from homonym.kernels.hash_table import Tally, add, find, new_tally, reset
+from homonym.kernels.sorting import keep_best
 
 # The kinds of link from a unit's mentions to another unit's, and how many candidates each gives.
 BY_CONTEXT, BY_DOCUMENT, BY_ADJACENCY = range(3)
@@ -49,19 +50,19 @@ def find_leaders(units: Units, names: int) -> Ints:
     return leaders
 
 
-def shortlist(evidence: Evidence, units: Units, agenda: Agenda, owners: Ints) -> tuple[Shortlists, Bools]:
+def shortlist(indexed: MentionIndex, units: Units, agenda: Agenda, owners: Ints) -> tuple[Shortlists, Bools]:
     """The lists of those `owners` that need scoring, and which of their places need a factor.
 
     A pair is scored from the side of its smaller unit.
     """
-    shape, name, related = (len(owners), MOST_CANDIDATES), units.name[owners], evidence.related
+    shape, name, related = (len(owners), MOST_CANDIDATES), units.name[owners], indexed.related
     names = np.column_stack([name, np.where(related.similarity[name] > 0, related.rows[name], name[:, None])])
     offers = np.full((len(owners), sum(_WANTED) + _LEADERS * names.shape[1]), -1, np.int32)
     offers[:, sum(_WANTED) :] = agenda.leaders[names].reshape(len(owners), _LEADERS * names.shape[1])
     lists = Shortlists(owners, np.full(shape, -1, np.int32), np.zeros((*shape, 3), np.float32), np.zeros((shape[0], 2)))
     tallies = new_tally(SAMPLE * 16), new_tally(SAMPLE * 3), new_tally(SAMPLE * 2)
-    neighbours, weights = (evidence.profiles.namesakes, evidence.local), np.zeros(max(_WANTED), np.float32)
-    _fill(neighbours, evidence.document, units.of_mention, units.groups, tallies, offers, weights, lists)
+    neighbours, weights = (indexed.profiles.namesakes, indexed.local), np.zeros(max(_WANTED), np.float32)
+    _fill(neighbours, indexed.document, units.of_mention, units.groups, tallies, offers, weights, lists)
     others = lists.candidates
     wanted = (others >= 0) & (_sizes(units, others) >= _sizes(units, owners)[:, None])
     wanted &= agenda.fresh[others] | agenda.fresh[owners, None]

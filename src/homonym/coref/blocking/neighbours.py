@@ -8,8 +8,9 @@ import numpy as np
 
 from homonym.coref.mentions.vectors import TERM_BITS, Vectors
 from homonym.coref.ranges import Groups, spans
-from homonym.coref.tally import Tally, add, find, keep_best, new_tally, reset
 from homonym.kernels.compiled import Floats, Ints, Longs, helper, kernel
+from homonym.kernels.hash_table import Tally, add, find, new_tally, reset
+from homonym.kernels.sorting import keep_best
 from homonym.runtime.workspace import Shared, Sink, Workspace
 from homonym.storage.tables import bounds_of
 

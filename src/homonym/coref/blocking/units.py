@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.coref.blocking.neighbours import Neighbours
-from homonym.coref.mentions.vectors import CHANNELS, TERM_BITS, Vectors
+from homonym.coref.mentions.vectors import CHANNEL_COUNT, TERM_BITS, Vectors, per_channel
 from homonym.coref.ranges import Groups, group, spans
-from homonym.coref.tally import Tally, add, new_tally, reset
 from homonym.kernels.compiled import Doubles, Floats, Integer, Ints, Longs, helper, kernel
+from homonym.kernels.hash_table import Tally, add, new_tally, reset
+from homonym.learn.features import AGAINST, EITHER, Feature
 from homonym.runtime.workspace import Shared, Sink, Workspace
 from homonym.storage.tables import bounds_of
 
@@ -19,9 +20,14 @@ SAMPLE = 200
 MOST_TERMS = 500
 _MENTIONS_PER_TASK = 8000
 
-# The columns of a unit's traits. The cohesion of each channel and the means of its mentions' traits follow.
+# The means of its mentions' features follow these.
+UNIT_FEATURES = (
+    Feature("size", EITHER, "the log of its number of mentions"),
+    Feature("inside", AGAINST, "the share of its neighbour links that stay inside it"),
+    *per_channel("cohesion", EITHER, "how alike its mentions are"),
+)
 LOG_SIZE, INSIDE, COHESION = range(3)
-MEANS = COHESION + CHANNELS
+MEANS = len(UNIT_FEATURES)
 LARGEST_KNOWN = 2000  # sizes beyond those that the weights were fitted on all look alike
 
 
@@ -30,7 +36,7 @@ class Profiles(NamedTuple):
 
     vectors: Vectors
     lengths: Floats  # by channel
-    traits: Floats
+    features: Floats
     name: Ints
     namesakes: Neighbours  # the most similar mentions of its name
 
@@ -40,7 +46,7 @@ class Units(NamedTuple):
     groups: Groups
     vectors: Vectors  # a unit of one mention has no terms here: it uses that mention's
     lengths: Floats  # of its mentions' mean vector, by channel
-    traits: Floats
+    features: Floats
     name: Ints  # its fullest common name
 
 
@@ -53,14 +59,14 @@ def summarise(profiles: Profiles, labels: Ints, space: Workspace, most_terms: in
         space.sink(count, np.int64),
         space.sink(places[-1], np.int32),
         space.sink(places[-1], np.float32),
-        space.sink((count, CHANNELS), np.float32),
-        space.sink((count, MEANS + profiles.traits.shape[1]), np.float32),
+        space.sink((count, CHANNEL_COUNT), np.float32),
+        space.sink((count, MEANS + profiles.features.shape[1]), np.float32),
         space.sink(count, np.int32),
     )
     shared = space.share(profiles), space.share(labels), space.share(groups), space.share(places)
     list(space.executor.map(functools.partial(_summarise_range, *shared, sinks), jobs))
-    end, terms, values, lengths, traits, name = map(space.collect, sinks)
-    return Units(labels, groups, Vectors(places, end, terms, values), lengths, traits, name)
+    end, terms, values, lengths, features, name = map(space.collect, sinks)
+    return Units(labels, groups, Vectors(places, end, terms, values), lengths, features, name)
 
 
 def _lay_out(
@@ -89,12 +95,12 @@ def _summarise_range(
         sinks[1].rows(places[0], places[-1]) as terms,
         sinks[2].rows(places[0], places[-1]) as values,
         sinks[3].rows(low, high) as lengths,
-        sinks[4].rows(low, high) as traits,
+        sinks[4].rows(low, high) as features,
         sinks[5].rows(low, high) as name,
     ):
         part = Groups(whole.bounds[low : high + 1], whole.members)
-        out = Units(labels.open(), part, Vectors(places - places[0], end, terms, values), lengths, traits, name)
-        _summarise(profiles.open(), out, new_tally(min(entries, SAMPLE * 1000) + SAMPLE), np.zeros((3, CHANNELS)))
+        out = Units(labels.open(), part, Vectors(places - places[0], end, terms, values), lengths, features, name)
+        _summarise(profiles.open(), out, new_tally(min(entries, SAMPLE * 1000) + SAMPLE), np.zeros((3, CHANNEL_COUNT)))
         end += places[0]
 
 
@@ -110,15 +116,15 @@ def sampled(groups: Groups, unit: Integer, number: Integer) -> int:
 def _summarise(profiles: Profiles, units: Units, tally: Tally, room: Doubles) -> None:
     for unit in range(len(units.name)):
         size = units.groups.bounds[unit + 1] - units.groups.bounds[unit]
-        count, traits = min(size, SAMPLE), units.traits[unit]
-        traits[LOG_SIZE] = math.log(min(size, LARGEST_KNOWN))
+        count, features = min(size, SAMPLE), units.features[unit]
+        features[LOG_SIZE] = math.log(min(size, LARGEST_KNOWN))
         reset(tally, count)
         best, inside, volume, entries = 0.0, 0.0, 1e-9, 0
         for number in range(count):
             mention = sampled(units.groups, unit, number)
-            for column in range(profiles.traits.shape[1]):
-                traits[MEANS + column] += profiles.traits[mention, column] / count
-            votes = tally.sums[add(tally, profiles.name[mention], float(1.0 + profiles.traits[mention, 0]))]
+            for column in range(profiles.features.shape[1]):
+                features[MEANS + column] += profiles.features[mention, column] / count
+            votes = tally.sums[add(tally, profiles.name[mention], float(1.0 + profiles.features[mention, 0]))]
             if votes > best:
                 best, units.name[unit] = votes, profiles.name[mention]
             entries += profiles.vectors.end[mention] - profiles.vectors.start[mention]
@@ -128,10 +134,10 @@ def _summarise(profiles: Profiles, units: Units, tally: Tally, room: Doubles) ->
                 inside += similarity * (
                     units.of_mention[profiles.namesakes.rows[mention, k]] == units.of_mention[mention]
                 )
-        traits[INSIDE] = inside / volume
+        features[INSIDE] = inside / volume
         units.vectors.end[unit] = units.vectors.start[unit]
         if size == 1:
-            for channel in range(CHANNELS):
+            for channel in range(CHANNEL_COUNT):
                 units.lengths[unit, channel] = profiles.lengths[sampled(units.groups, unit, count - 1), channel] > 0
         else:
             reset(tally, entries // 3)
@@ -143,22 +149,22 @@ def _summarise(profiles: Profiles, units: Units, tally: Tally, room: Doubles) ->
 def _add_up(profiles: Profiles, units: Units, unit: int, count: int, tally: Tally, room: Doubles) -> None:
     """Leave the sum of the mentions' vectors in `tally`, with each channel scaled to length 1."""
     vectors, crossed, holders, scale = profiles.vectors, room[0], room[1], room[2]
-    for channel in range(CHANNELS):
+    for channel in range(CHANNEL_COUNT):
         crossed[channel] = holders[channel] = 0.0
     for number in range(count):
         mention = sampled(units.groups, unit, number)
-        for channel in range(CHANNELS):
+        for channel in range(CHANNEL_COUNT):
             holders[channel] += profiles.lengths[mention, channel] > 0
         for entry in range(vectors.start[mention], vectors.end[mention]):
             term, value = vectors.terms[entry], float(vectors.values[entry])
             earlier = tally.sums[add(tally, term, value)] - value
             if earlier > 1e-6:
                 crossed[term >> TERM_BITS] += 2.0 * earlier * value
-    for channel in range(CHANNELS):
+    for channel in range(CHANNEL_COUNT):
         length = math.sqrt(crossed[channel] + holders[channel])
         units.lengths[unit, channel], scale[channel] = length / count, 1.0 / max(length, 1.0)
         pairs = max(holders[channel] * (holders[channel] - 1), 1.0)
-        units.traits[unit, COHESION + channel] = math.sqrt(crossed[channel] / pairs)
+        units.features[unit, COHESION + channel] = math.sqrt(crossed[channel] / pairs)
     for place in range(tally.size[0]):
         tally.sums[tally.used[place]] *= scale[tally.keys[tally.used[place]] >> TERM_BITS]
 

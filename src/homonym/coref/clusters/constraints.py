@@ -2,7 +2,8 @@
 
 import itertools
 import json
-from collections.abc import Iterable
+import os
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,13 @@ from scipy.sparse.csgraph import connected_components
 
 from homonym.coref.mentions.contexts import Mentions
 from homonym.errors import InputError
+from homonym.formats.jsonl import read_json
+from homonym.formats.options import ReadOptions
+from homonym.formats.rejects import Bad
+from homonym.formats.source import open_source
 from homonym.kernels.compiled import Bools, Longs
 from homonym.records import Located
+from homonym.storage.files import PathLike
 from homonym.storage.tables import group_bounds, take, to_strings
 
 _KINDS = ("must_link", "cannot_link")
@@ -36,6 +42,18 @@ class Request(NamedTuple):
 
 def no_constraints() -> Constraints:
     return Constraints(np.zeros((0, 2), np.int64), np.zeros((0, 2), np.int64))
+
+
+def read_requests(constraints: Iterable[PathLike | dict[str, Any]]) -> Iterator[Located]:
+    for number, given in enumerate(constraints, 1):
+        if not isinstance(given, str | os.PathLike):
+            yield Located(f"constraint {number}", given)
+            continue
+        with open_source(given, ReadOptions()) as source:
+            for item in read_json(source):
+                if isinstance(item, Bad):  # --skip-bad is for documents: a constraint is never dropped
+                    raise InputError(f"{item.place}: {item.cause}")
+                yield item
 
 
 def parse_requests(records: Iterable[Located]) -> list[Request]:

@@ -36,8 +36,8 @@ def cluster_ids(labels: Ints | Longs, keys: Longs, previous: Longs, generation: 
     ids = _mix(ids + generation)
     old, new, counts = _overlaps(previous, labels)
     order = np.argsort(-counts, kind="stable")
-    heirs = order[np.sort(np.unique(old[order], return_index=True)[1])]
-    winners = heirs[np.unique(new[heirs], return_index=True)[1]]
+    successors = order[np.sort(np.unique(old[order], return_index=True)[1])]
+    winners = successors[np.unique(new[successors], return_index=True)[1]]
     ids[new[winners]] = old[winners]
     return ids[labels]
 
@@ -47,13 +47,13 @@ def list_changes(before: Longs, previous: Longs, ids: Longs, mentions: Mentions)
     changes: list[dict[str, Any]] = []
     moved = np.flatnonzero((previous != NO_ID) & (previous != ids))
     old, new, _ = _overlaps(np.where(np.isin(previous, previous[moved]), previous, NO_ID), ids)
-    heirs: dict[int, list[int]] = defaultdict(list)
+    successors: dict[int, list[int]] = defaultdict(list)
     for source, target in zip(old.tolist(), new.tolist(), strict=True):
-        heirs[source].append(target)
+        successors[source].append(target)
     movers: dict[int, list[dict[str, Any]]] = defaultdict(list)
     for row, reference in zip(moved.tolist(), references(mentions, moved), strict=True):
         movers[int(previous[row])].append(reference | {"cluster": id_text(int(ids[row]))})
-    for source, targets in heirs.items():
+    for source, targets in successors.items():
         change = {"change": "merge" if len(targets) == 1 else "split", "cluster": id_text(source)}
         changes.append(change | {"into": [id_text(target) for target in targets], "moved": movers[source]})
     gone = np.setdiff1d(before, previous).tolist()

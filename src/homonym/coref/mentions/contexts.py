@@ -23,8 +23,8 @@ from homonym.coref.mentions.vectors import (
     Bags,
     terms_of,
 )
-from homonym.coref.tally import Tally, add, new_tally, reset
 from homonym.kernels.compiled import Floats, Ints, Longs, kernel
+from homonym.kernels.hash_table import Tally, add, new_tally, reset
 from homonym.records import Document, field_values
 from homonym.storage.tables import Ragged, bounds_of, from_strings, group_rows, owners, positions, take
 from homonym.text.tokens import (

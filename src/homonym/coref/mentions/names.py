@@ -7,6 +7,7 @@ import numpy as np
 
 from homonym.kernels.compiled import Bools, Bytes, Floats, Integer, Ints, Longs, UInts, helper, kernel
 from homonym.kernels.hashing import combine
+from homonym.learn.features import AGAINST, EITHER, FOR, Feature
 from homonym.storage.tables import group_rows, owners
 from homonym.text.characters import ACCENT, CODE_POINT, INVISIBLE, CharacterTable, character_table, describe
 from homonym.text.tokens import (
@@ -36,8 +37,29 @@ _BASE = 1_000_003
 _LIKENESS_OF_A_VARIANT = 0.62
 
 # What `align` measures, from the first name's side.
-COVER, HEAD, FIRST, INITIALS, VARIANTS, NUMBERS, RAREST_LEFT, CAPITALS_LEFT = range(8)
-ALIGNMENT = 8
+ALIGNMENT = (
+    Feature("cover", FOR, "the share of its words that are matched, by rarity"),
+    Feature("head", FOR, "how well the last words match"),
+    Feature("first_word", FOR, "how well the first words match"),
+    Feature("initials", EITHER, "a word is matched by an initial"),
+    Feature("variants", EITHER, "a word is matched by another spelling"),
+    Feature("number_left", AGAINST, "a number or a short code is unmatched"),
+    Feature("rarest_left", AGAINST, "the rarity of its rarest unmatched word"),
+    Feature("capital_left", AGAINST, "a word that is not in lower case is unmatched"),
+)
+COVER, HEAD, FIRST, INITIALS, VARIANTS, NUMBERS, RAREST_LEFT, CAPITALS_LEFT = range(len(ALIGNMENT))
+
+# What `describe_names` measures.
+NAME_FEATURES = (
+    Feature("name_length", EITHER, "the log of its name's number of words"),
+    Feature("lower_case", EITHER, "the share of those in lower case"),
+    Feature("capitalised", EITHER, "the share that is capitalised"),
+    Feature("upper_case", EITHER, "the share in upper case"),
+    Feature("numbers", EITHER, "the share of numbers"),
+    Feature("function_words", EITHER, "the share of function words"),
+    Feature("word_length", EITHER, "their mean log length"),
+    Feature("rarity", FOR, "their mean rarity"),
+)
 
 
 class Words(NamedTuple):
@@ -67,7 +89,7 @@ class Names(NamedTuple):
     words: Words
     keys: Keys
     rarity: Floats  # of each word, among the names
-    traits: Floats  # a row for each name
+    features: Floats  # a row for each name
 
 
 def is_function_word(bare: Longs) -> Bools:
@@ -112,8 +134,8 @@ def describe_names(names: Texts) -> Names:
     )
     # Three characters of a script without spaces say about as much as two words.
     span = np.bincount(owner, np.where(words.shape == SINGLE_CHARACTER, 0.6, 1), count)
-    traits = [np.log(span.clip(1, 8)), *(np.bincount(owner, share, count) / length for share in shares)]
-    return Names(words, keys, rarity.astype(np.float32), np.stack(traits, axis=1).astype(np.float32))
+    features = [np.log(span.clip(1, 8)), *(np.bincount(owner, share, count) / length for share in shares)]
+    return Names(words, keys, rarity.astype(np.float32), np.stack(features, axis=1).astype(np.float32))
 
 
 @functools.cache

@@ -1,4 +1,4 @@
-"""Sparse mention vectors. Each kind of evidence is a channel, with its own terms and its own unit length."""
+"""Sparse mention vectors. Each kind of term is a channel, which is scaled to unit length on its own."""
 
 import functools
 import math
@@ -9,15 +9,25 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.kernels.compiled import Doubles, Floats, Ints, Longs, kernel
+from homonym.learn.features import FOR, Feature
 from homonym.runtime.workspace import Shared, Sink, Workspace, discard, put_away
 from homonym.storage.tables import bounds_of
 
-# Words near the mention; other mentions near it; items of list fields; words and whole values of string fields;
-# its document; its name's words; its name as spelled.
-WORDS, NEARBY, ITEMS, FIELD_WORDS, VALUES, DOCUMENT, NAME_WORDS, NAME = range(8)
-CHANNELS = 8
+# A state lists its channels by name. A term's hash depends on its channel's number, so a new channel goes last.
+CHANNELS = (
+    Feature("words", FOR, "words near the mention"),
+    Feature("nearby", FOR, "other mentions near it"),
+    Feature("items", FOR, "items of list fields"),
+    Feature("field_words", FOR, "words of string fields"),
+    Feature("values", FOR, "whole values of string fields"),
+    Feature("document", FOR, "its document"),
+    Feature("name_words", FOR, "its name's words"),
+    Feature("name", FOR, "its name as spelled"),
+)
+CHANNEL_COUNT = len(CHANNELS)
+WORDS, NEARBY, ITEMS, FIELD_WORDS, VALUES, DOCUMENT, NAME_WORDS, NAME = range(CHANNEL_COUNT)
 
-# A term is its channel above 28 bits of hash.
+# A term is its channel above 28 bits of hash, which leaves room for eight channels.
 TERM_BITS = 28
 HASH_MASK = (1 << TERM_BITS) - 1
 
@@ -52,6 +62,10 @@ def terms_of(keys: Longs, channel: int) -> Ints:
     return (((keys >> 2 * channel) & HASH_MASK) | channel << TERM_BITS).astype(np.int32)
 
 
+def per_channel(name: str, sign: int, meaning: str, channels: Sequence[Feature] = CHANNELS) -> list[Feature]:
+    return [Feature(f"{name}.{each.name}", sign * each.sign, f"{meaning}: {each.meaning}") for each in channels]
+
+
 def crowding(counts: Ints | Longs) -> Floats:
     """From 0 to 1, for names with these numbers of mentions."""
     return np.interp(counts, _CROWDS, (0, 1)).astype(np.float32)
@@ -75,7 +89,7 @@ def weigh(shards: Sequence[Shared[Bags]], space: Workspace, names: Longs | None 
         space.sink(firsts[-1], np.int64),
         space.sink(places[-1], np.int32),
         space.sink(places[-1], np.float32),
-        space.sink((firsts[-1], CHANNELS), np.float32),
+        space.sink((firsts[-1], CHANNEL_COUNT), np.float32),
     )
     task = functools.partial(_weigh_shard, space.share((frequency, crowds)), firsts[-1], sinks)
     list(space.executor.map(task, zip(shards, firsts, places, strict=False)))
@@ -140,7 +154,7 @@ def _weigh_shard(
         sinks[4].rows(first, last) as lengths,
     ):
         start[:] = bags.bounds[:-1]
-        _weigh(bags, frequency, mentions, Vectors(start, end, terms, values), lengths, np.zeros(CHANNELS))
+        _weigh(bags, frequency, mentions, Vectors(start, end, terms, values), lengths, np.zeros(CHANNEL_COUNT))
         start += place
         end += place
 
@@ -149,7 +163,7 @@ def _weigh_shard(
 def _weigh(bags: Bags, frequency: Ints, mentions: int, out: Vectors, lengths: Floats, squares: Doubles) -> None:
     for i in range(len(out.end)):
         end = out.start[i]
-        for channel in range(CHANNELS):
+        for channel in range(CHANNEL_COUNT):
             squares[channel] = 0.0
         for entry in range(bags.bounds[i], bags.bounds[i + 1]):
             term = bags.terms[entry]
@@ -161,7 +175,7 @@ def _weigh(bags: Bags, frequency: Ints, mentions: int, out: Vectors, lengths: Fl
             if seen > 1 or term >> TERM_BITS >= NAME_WORDS:
                 out.terms[end], out.values[end] = term, value
                 end += 1
-        for channel in range(CHANNELS):
+        for channel in range(CHANNEL_COUNT):
             lengths[i, channel] = math.sqrt(squares[channel])
         for entry in range(out.start[i], end):
             out.values[entry] /= lengths[i, out.terms[entry] >> TERM_BITS]

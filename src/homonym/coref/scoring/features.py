@@ -1,4 +1,7 @@
-"""What the factor between two units sees."""
+"""The features of a pair of units. Weights are stored under their names, and older weights ignore a new one.
+
+To add one, declare it at the end of FEATURES and fill its column in `describe_pairs`.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,28 +9,67 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.coref.blocking.candidates import BY_ADJACENCY, BY_CONTEXT, BY_DOCUMENT, Shortlists
-from homonym.coref.blocking.collection import CONTEXT_WEIGHTS, Evidence
-from homonym.coref.blocking.units import COHESION, MEANS, Units
-from homonym.coref.mentions.names import ALIGNMENT, CAPITALS_LEFT, NUMBERS, RAREST_LEFT, align
-from homonym.coref.mentions.vectors import CHANNELS, NAME_WORDS, TERM_BITS, VALUES, WORDS, Vectors
-from homonym.coref.ranges import Groups
-from homonym.coref.tally import Tally, add, find, new_tally, reset
-from homonym.kernels.compiled import Floats, Integer, Ints, Longs, helper, kernel
-
-# Beside the cosine of each channel, a candidate has these measures. It competes with the others on the last four.
-_MEAN_CONTEXT, _CONTEXT, _LINKS, _NAME = range(CHANNELS, CHANNELS + 4)
-_MEASURES = CHANNELS + 4
-
-# The columns, which stored weights rely on: the measures; the mean cosines between the units' mentions; the leads
-# over rivals; ten on links and names; for each unit its alignment, traits and name's traits; the collection's traits;
-# and three conflicts between the names.
-_MEAN_COSINES = _MEASURES
-_LEADS = _MEAN_COSINES + VALUES
-_LINKED, _LINKED_OUTSIDE, _BY_DOCUMENT, _BY_ADJACENCY = range(_LEADS + 4, _LEADS + 8)
-_OTHER_SHARE, _OWN_SHARE, _SAME_NAME, _ACRONYM, _OVER_COLLECTION, _OVER_COHESION, _SIDES = range(
-    _LEADS + 8, _LEADS + 15
+from homonym.coref.blocking.collection import (
+    COLLECTION_FEATURES,
+    CONTEXT_WEIGHTS,
+    MENTION_FEATURES,
+    USAGE_FEATURES,
+    MentionIndex,
 )
-FEATURES = 121
+from homonym.coref.blocking.units import COHESION, MEANS, UNIT_FEATURES, Units
+from homonym.coref.mentions.names import ALIGNMENT, CAPITALS_LEFT, NAME_FEATURES, NUMBERS, RAREST_LEFT, align
+from homonym.coref.mentions.vectors import (
+    CHANNEL_COUNT,
+    CHANNELS,
+    NAME_WORDS,
+    TERM_BITS,
+    VALUES,
+    WORDS,
+    Vectors,
+    per_channel,
+)
+from homonym.coref.ranges import Groups
+from homonym.kernels.compiled import Floats, Integer, Ints, Longs, helper, kernel
+from homonym.kernels.hash_table import Tally, add, find, new_tally, reset
+from homonym.learn.features import AGAINST, EITHER, FOR, Feature
+
+# A candidate competes with the unit's other candidates on these.
+_CONTESTS = (
+    Feature("mean_context", FOR, "the mean similarity of their mentions' contexts"),
+    Feature("context", FOR, "the similarity of their summed contexts"),
+    Feature("links", FOR, "the weight of the first's neighbour links to the second"),
+    Feature("name", FOR, "the similarity of their names' words"),
+)
+_SIDE = (*ALIGNMENT, *UNIT_FEATURES, *MENTION_FEATURES, *NAME_FEATURES, *USAGE_FEATURES)
+FEATURES = (
+    *per_channel("cosine", FOR, "the cosine of their summed vectors"),
+    *_CONTESTS,
+    *per_channel("mean_cosine", FOR, "the mean cosine between their mentions", CHANNELS[:VALUES]),
+    *(Feature(f"lead.{each.name}", FOR, f"the lead over the best rival in {each.meaning}") for each in _CONTESTS),
+    Feature("linked", FOR, "the share of the first's neighbour links that go to the second"),
+    Feature("linked_outside", FOR, "the same, among the links that leave the first"),
+    Feature("by_document", FOR, "how often they have similar names in one document"),
+    Feature("by_adjacency", EITHER, "how often their mentions follow each other"),
+    Feature("other_share", FOR, "the second's share of its name's mentions"),
+    Feature("own_share", EITHER, "the first's share of its name's mentions"),
+    Feature("same_name", FOR, "their names are the same"),
+    Feature("acronym", FOR, "one name is the other's initials"),
+    Feature("over_collection", FOR, "their mean cosine in words, against the collection's"),
+    Feature("over_cohesion", FOR, "the same, against that within each of them"),
+    *(each._replace(name=f"{side}.{each.name}") for side in ("first", "second") for each in _SIDE),
+    *COLLECTION_FEATURES,
+    Feature("numbers_conflict", AGAINST, "each name has a number or a short code that the other lacks"),
+    Feature("rare_words_conflict", AGAINST, "each name has a rare word that the other lacks"),
+    Feature("capitals_conflict", AGAINST, "each name has a capitalised word that the other lacks"),
+)
+COLUMN = {feature.name: number for number, feature in enumerate(FEATURES)}
+
+# Kernels need their columns as constants.
+_MEAN_CONTEXT, _CONTEXT, _LINKS, _NAME = (COLUMN[feature.name] for feature in _CONTESTS)
+_MEASURES, _MEAN_COSINES, _LEADS = _NAME + 1, COLUMN["mean_cosine.words"], COLUMN["lead.mean_context"]
+_LINKED, _LINKED_OUTSIDE = COLUMN["linked"], COLUMN["linked_outside"]
+_BY_DOCUMENT, _BY_ADJACENCY = COLUMN["by_document"], COLUMN["by_adjacency"]
+_OVER_COLLECTION, _OVER_COHESION, _SIDES = COLUMN["over_collection"], COLUMN["over_cohesion"], COLUMN["first.cover"]
 
 # Fitting keeps weights small. Names are surer evidence than contexts, and a larger scale lets them count for more.
 _NAME_SCALE = 2.5
@@ -42,30 +84,30 @@ class Pairs(NamedTuple):
 
 
 def describe_pairs(
-    evidence: Evidence, units: Units, lists: Shortlists, places: tuple[Longs, ...], room: Floats
+    indexed: MentionIndex, units: Units, lists: Shortlists, places: tuple[Longs, ...], room: Floats
 ) -> Pairs:
     """The pairs at these rows and places of the lists. Their features are the first rows of `room`."""
     rows, columns = (np.ascontiguousarray(axis) for axis in places)
     both = np.column_stack([lists.owners[rows], lists.candidates[rows, columns]])
-    names, keys, out, bounds = units.name[both], evidence.names.keys, room[: len(rows)], units.groups.bounds
+    names, keys, out, bounds = units.name[both], indexed.names.keys, room[: len(rows)], units.groups.bounds
     measures = np.zeros((*lists.candidates.shape, _MEASURES), np.float32)
-    _measure((units.vectors, evidence.profiles.vectors), units.groups, units.lengths, lists, new_tally(1024), measures)
-    _compare(lists, measures, rows, columns, units.lengths, units.traits, evidence.collection, out)
+    _measure((units.vectors, indexed.profiles.vectors), units.groups, units.lengths, lists, new_tally(1024), measures)
+    _compare(lists, measures, rows, columns, units.lengths, units.features, indexed.collection, out)
 
-    out[:, [_OWN_SHARE, _OTHER_SHARE]] = np.sqrt(
-        np.minimum((bounds[both + 1] - bounds[both]) / evidence.counts[names], 1)
+    out[:, [COLUMN["own_share"], COLUMN["other_share"]]] = np.sqrt(
+        np.minimum((bounds[both + 1] - bounds[both]) / indexed.counts[names], 1)
     )
-    out[:, _SAME_NAME] = _NAME_SCALE * (names[:, 0] == names[:, 1])
-    out[:, _ACRONYM] = (keys.acronym[names] == keys.loose[names[:, ::-1]]).any(axis=1)
-    alignments = np.zeros((2 * len(rows), ALIGNMENT), np.float32)
-    align(evidence.names.words, evidence.names.rarity, np.hstack([names, names[:, ::-1]]).reshape(-1, 2), alignments)
-    _add_sides(both, names, alignments, units.traits, evidence.names.traits, evidence.collection, out)
+    out[:, COLUMN["same_name"]] = _NAME_SCALE * (names[:, 0] == names[:, 1])
+    out[:, COLUMN["acronym"]] = (keys.acronym[names] == keys.loose[names[:, ::-1]]).any(axis=1)
+    alignments = np.zeros((2 * len(rows), len(ALIGNMENT)), np.float32)
+    align(indexed.names.words, indexed.names.rarity, np.hstack([names, names[:, ::-1]]).reshape(-1, 2), alignments)
+    _add_sides(both, names, alignments, units.features, indexed.names.features, indexed.collection, out)
     return Pairs(both[:, 0], both[:, 1], out)
 
 
 def lift(features: Floats) -> Floats:
     """For two units of one name, how many times more of the first's neighbours lie in the second than by chance."""
-    ratio: Floats = features[:, _LINKED] / features[:, _OTHER_SHARE]
+    ratio: Floats = features[:, _LINKED] / features[:, COLUMN["other_share"]]
     return ratio * ratio
 
 
@@ -92,7 +134,7 @@ def _measure(
                 own = tally.sums[find(tally, terms[entry])]
                 if own > 0.0:
                     measures[terms[entry] >> TERM_BITS] += own * values[entry]
-            for channel in range(CHANNELS):
+            for channel in range(CHANNEL_COUNT):
                 weighted = CONTEXT_WEIGHTS[channel] * measures[channel]
                 measures[_CONTEXT] += weighted
                 measures[_MEAN_CONTEXT] += weighted * lengths[lists.owners[row], channel] * lengths[unit, channel]
@@ -108,7 +150,7 @@ def _compare(
     rows: Longs,
     places: Longs,
     lengths: Floats,
-    traits: Floats,
+    of_units: Floats,
     collection: Floats,
     features: Floats,
 ) -> None:
@@ -133,22 +175,28 @@ def _compare(
         # Their mean cosine in words, against the collection's and against that within each of them.
         between, within = out[_MEAN_COSINES + WORDS] + 0.02, 1.0
         for one in (unit, other):
-            within *= (traits[one, COHESION + WORDS] or traits[one, MEANS + 1]) + 0.02
+            within *= (of_units[one, COHESION + WORDS] or of_units[one, MEANS + 1]) + 0.02
         out[_OVER_COLLECTION] = math.log(between / (collection[WORDS] + 0.02))
         out[_OVER_COHESION] = math.log(between / math.sqrt(within))
 
 
 @kernel
 def _add_sides(
-    units: Ints, names: Ints, alignments: Floats, traits: Floats, name_traits: Floats, collection: Floats, out: Floats
+    units: Ints,
+    names: Ints,
+    alignments: Floats,
+    features: Floats,
+    name_features: Floats,
+    collection: Floats,
+    out: Floats,
 ) -> None:
     for pair in range(len(out)):
         at = np.int64(_SIDES)
         for side in range(2):
-            for column in range(ALIGNMENT):
+            for column in range(alignments.shape[1]):
                 out[pair, at + column] = _NAME_SCALE * alignments[2 * pair + side, column]
-            at = _append(out[pair], at + ALIGNMENT, traits[units[pair, side]])
-            at = _append(out[pair], at, name_traits[names[pair, side]])
+            at = _append(out[pair], at + alignments.shape[1], features[units[pair, side]])
+            at = _append(out[pair], at, name_features[names[pair, side]])
         at = _append(out[pair], at, collection)
         for column in (NUMBERS, RAREST_LEFT, CAPITALS_LEFT):  # each name has a word that the other lacks
             out[pair, at] = 2 * _NAME_SCALE * min(alignments[2 * pair, column], alignments[2 * pair + 1, column])

@@ -1,4 +1,4 @@
-"""One level of the default model as a level of the engine: annealing the units' graph in distributed rounds."""
+"""Anneal one level of the default model. The units' graph stays in shared files, which only the tasks read."""
 
 import functools
 import itertools
@@ -11,12 +11,11 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from homonym.coref.ranges import Groups, group
-from homonym.coref.search.moves import Proposals, sample
-from homonym.coref.search.partition import Problem, Rows, no_rows, rows_of
+from homonym.infer.partition_moves import Proposals, sample
+from homonym.infer.partition_state import Problem, no_rows, restrict, rows_of
 from homonym.infer.rounds import Outcome, Step, Task
 from homonym.kernels.compiled import Doubles, Ints, Longs
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away
-from homonym.storage.tables import bounds_of, select
 
 _PROPOSALS = Proposals(along_edge=0.99, alone=0.2, split_merge=0.1)
 _PROPOSALS_PER_UNIT = 8
@@ -53,7 +52,7 @@ class GraphLevel:
 
     def __init__(self, graph: Graph, space: Workspace) -> None:
         self._graph, self._space = graph, space
-        self._dealt: Groups | None = None  # its file must outlast the round
+        self._assigned: Groups | None = None  # its file must outlast the round
 
     @property
     def sample(self) -> Callable[[Any, Step], Outcome]:
@@ -62,11 +61,11 @@ class GraphLevel:
     def distribute(self, state: Longs, tasks: int, random: np.random.Generator) -> Sequence[Task]:
         """Cut the units' order at places that change each round."""
         tasks = max(1, min(tasks, len(state) // _LEAST_UNITS_PER_TASK))
-        self._dealt = self._space.call(_deal, self._graph.rank, state, tasks, int(random.integers(len(state))))
-        shared = self._space.share(state), self._space.share(self._dealt.members)
+        self._assigned = self._space.call(_assign, self._graph.rank, state, tasks, int(random.integers(len(state))))
+        shared = self._space.share(state), self._space.share(self._assigned.members)
         return [
             Task(Share(*shared, start, end), _LEAST_PROPOSALS + _PROPOSALS_PER_UNIT * (end - start))
-            for start, end in itertools.pairwise(self._dealt.bounds.tolist())
+            for start, end in itertools.pairwise(self._assigned.bounds.tolist())
             if end > start
         ]
 
@@ -76,17 +75,7 @@ class GraphLevel:
         return merged
 
 
-def restrict(edges: Rows, units: Longs | Ints) -> Rows:
-    """The edges among some units, which are numbered anew in their order."""
-    local = np.full(len(edges.bounds) - 1, -1, np.int32)
-    local[units] = np.arange(len(units))
-    bounds, entries = select(edges.bounds, units, len(edges.columns))
-    columns = local[edges.columns[entries]]
-    kept = columns >= 0
-    return Rows(bounds_of(kept)[bounds], columns[kept], edges.values[entries[kept]])
-
-
-def _deal(rank: Longs, state: Longs, tasks: int, offset: int) -> Groups:
+def _assign(rank: Longs, state: Longs, tasks: int, offset: int) -> Groups:
     return group((rank[state] + offset) % len(state) * tasks // len(state), tasks)
 
 

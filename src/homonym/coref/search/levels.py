@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import coo_array, csr_array
 
 from homonym.coref.blocking.candidates import MOST_CANDIDATES, Agenda, find_leaders, shortlist
-from homonym.coref.blocking.collection import Evidence
+from homonym.coref.blocking.collection import MentionIndex
 from homonym.coref.blocking.units import Units, summarise
 from homonym.coref.mentions.vectors import crowding
 from homonym.coref.scoring.factors import Weights, log_odds
@@ -25,21 +25,21 @@ from homonym.runtime.workspace import Shared, Workspace, discard, put_away
 
 # The first levels merge only what is nearly sure, so that the doubtful cases are judged on more evidence.
 _MARGINS = (2.2, 1.6, 1.1, 0.7, 0.35, 0.0)
-# In a large collection, merging only at even odds leaves entities in pieces that never gather enough evidence.
-# In a tiny one, a word that is shared by chance looks as rare as any other.
+# The threshold's shift, by the number of mentions. It falls in a large collection, whose entities would otherwise stay
+# in pieces. It rises in a tiny one, where a word that is shared by chance looks as rare as any other.
 _SIZES, _SHIFTS = (8, 40, 1000), (0.9, 0.0, -0.33)
 # The more mentions, the more names that merely look alike, such as `Greek` and `Greece`.
 _LARGE_SIZES, _VARIANT_COSTS = (2000, 10_000, 100_000), (0.0, 0.7, 1.8)
-# An entity with a crowded name is written about under many topics, so each large unit of a pair lowers the bar. A small
-# one raises it, having many more chance look-alikes. And since all large units are somewhat alike, a pair pays the log
-# of how far its neighbour links fall short of chance.
-_UNIT_SIZES, _LENIENCIES = (10, 60), (-0.18, 0.52)
+# For a very frequent name only. Its entities span many topics, so a large unit gets a bonus. A small one has many more
+# chance matches, and gets a penalty. And since all large units are somewhat alike, a pair that has fewer neighbour
+# links than chance would give loses the log of that ratio.
+_UNIT_SIZES, _SIZE_BONUSES = (10, 60), (-0.18, 0.52)
 _MOST_CROWDING_COST = 2.0
-_USUAL_LEVELS, _MOST_LEVELS = 12, 16  # only a crowded name calls for the last ones
+_USUAL_LEVELS, _MOST_LEVELS = 12, 16  # only a very frequent name needs the last ones
 TASKS = 16
-# A unit is scored again only if its best factor came this near to the threshold. At the first of the last levels, all
-# but the hopeless are.
-_NEAR, _HOPELESS = 0.8, 2.5
+# A unit is scored again only if its best factor came near the threshold. The first level without a margin also takes
+# those that were far from it.
+_NEAR, _FAR = 0.8, 2.5
 # Factors are log-odds for each pair of mentions. A pair without one repels, or one stray edge would join two entities.
 _REPULSION = 1.0
 _MOST_LOG_ODDS = 4.0
@@ -84,7 +84,7 @@ def begin(labels: Longs, fresh: Bools) -> Standing:
 
 
 def climb(
-    evidence: Evidence,
+    indexed: MentionIndex,
     standing: Standing,
     settings: Settings,
     space: Workspace,
@@ -99,12 +99,12 @@ def climb(
     weights = settings.weights._replace(variant_cost=settings.weights.variant_cost + extra_cost)
     for level in range(first_level, _MOST_LEVELS):
         threshold = last_threshold + _MARGINS[min(level, len(_MARGINS) - 1)]
-        if not space.call(_has_work, evidence, standing, level, threshold):
+        if not space.call(_has_work, indexed, standing, level, threshold):
             continue
-        units = summarise(evidence.profiles, standing.labels, space)
-        agenda = space.call(_agenda, standing, units, len(evidence.counts), level, threshold)
+        units = summarise(indexed.profiles, standing.labels, space)
+        agenda = space.call(_agenda, standing, units, len(indexed.counts), level, threshold)
         watch = None if on_pairs is None else functools.partial(on_pairs, units)
-        shared = space.share((evidence, units, agenda))
+        shared = space.share((indexed, units, agenda))
         size = space.task_size(len(units.name), _UNITS_PER_TASK)
         task = functools.partial(_score, shared, weights, threshold, watch, space.bulk_folder, size)
         parts = list((space.executor.map if watch is None else map)(task, range(0, len(units.name), size)))
@@ -129,12 +129,12 @@ def mention_scores(labels: Ints | Longs, confidence: Floats, best: Floats) -> Fl
 
 
 def _due(standing: Standing, level: int, threshold: float) -> Bools:
-    return standing.changed | (standing.best > threshold - _HOPELESS * (level == len(_MARGINS) - 1))
+    return standing.changed | (standing.best > threshold - _FAR * (level == len(_MARGINS) - 1))
 
 
-def _has_work(evidence: Evidence, standing: Standing, level: int, threshold: float) -> bool:
+def _has_work(indexed: MentionIndex, standing: Standing, level: int, threshold: float) -> bool:
     if level >= _USUAL_LEVELS:
-        return bool(crowding(evidence.counts)[evidence.profiles.name[standing.changed]].any())
+        return bool(crowding(indexed.counts)[indexed.profiles.name[standing.changed]].any())
     return bool((_due(standing, level, threshold) if level < len(_MARGINS) else standing.changed).any())
 
 
@@ -145,7 +145,7 @@ def _agenda(standing: Standing, units: Units, names: int, level: int, threshold:
 
 
 def _score(
-    shared: Shared[tuple[Evidence, Units, Agenda]],
+    shared: Shared[tuple[MentionIndex, Units, Agenda]],
     weights: Weights,
     threshold: float,
     watch: Callable[[Pairs], None] | None,
@@ -153,14 +153,14 @@ def _score(
     size: int,
     start: int,
 ) -> _Scored:
-    evidence, units, agenda = shared.open()
+    indexed, units, agenda = shared.open()
     waiting = agenda.due[start : start + size] | agenda.hopeful[start : start + size]
     owners, parts = (start + np.flatnonzero(waiting)).astype(np.int32), []
-    room = np.empty((_UNITS_PER_STEP * MOST_CANDIDATES, FEATURES), np.float32)
+    room = np.empty((_UNITS_PER_STEP * MOST_CANDIDATES, len(FEATURES)), np.float32)
     for low in range(0, max(len(owners), 1), _UNITS_PER_STEP):
-        lists, wanted = shortlist(evidence, units, agenda, owners[low : low + _UNITS_PER_STEP])
-        pairs = describe_pairs(evidence, units, lists, wanted.nonzero(), room)
-        cost = _costs(evidence, units, pairs, weights.variant_cost)
+        lists, wanted = shortlist(indexed, units, agenda, owners[low : low + _UNITS_PER_STEP])
+        pairs = describe_pairs(indexed, units, lists, wanted.nonzero(), room)
+        cost = _costs(indexed, units, pairs, weights.variant_cost)
         parts.append((pairs.first, pairs.second, log_odds(weights, pairs.features) - cost))
         if watch is not None:
             watch(pairs)
@@ -171,13 +171,13 @@ def _score(
     return put_away((Factors(first[kept], second[kept], odds[kept]), scored, best), folder)
 
 
-def _costs(evidence: Evidence, units: Units, pairs: Pairs, variant_cost: float) -> Floats:
+def _costs(indexed: MentionIndex, units: Units, pairs: Pairs, variant_cost: float) -> Floats:
     """What is taken off the network's log-odds, for collections larger than those that it was fitted on."""
     name, bounds = units.name[pairs.first], units.groups.bounds
     shortfall = -np.log(lift(pairs.features).clip(np.exp(-_MOST_CROWDING_COST), 1))
-    leniency = sum(np.interp(bounds[unit + 1] - bounds[unit], _UNIT_SIZES, _LENIENCIES) for unit in pairs[:2])
+    bonus = sum(np.interp(bounds[unit + 1] - bounds[unit], _UNIT_SIZES, _SIZE_BONUSES) for unit in pairs[:2])
     same = name == units.name[pairs.second]
-    return np.where(same, crowding(evidence.counts[name]) * (shortfall - leniency), variant_cost).astype(np.float32)
+    return np.where(same, crowding(indexed.counts[name]) * (shortfall - bonus), variant_cost).astype(np.float32)
 
 
 def _gather(parts: Sequence[_Scored], standing: Standing, units: Units) -> tuple[Factors, Floats]:

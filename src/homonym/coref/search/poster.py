@@ -10,10 +10,9 @@ from scipy.sparse import coo_array, csr_array, diags_array
 
 from homonym.coref.clusters.constraints import Constraints
 from homonym.coref.mentions.vectors import TERM_BITS, WORDS, Vectors
-from homonym.coref.search.graph import restrict
-from homonym.coref.search.moves import Proposals, sample
-from homonym.coref.search.partition import Problem, Rows, no_rows, rows_of
 from homonym.infer.distribute import deal, members, tasks_with_room
+from homonym.infer.partition_moves import Proposals, name_by_first, sample
+from homonym.infer.partition_state import Problem, Rows, no_rows, restrict, rows_of
 from homonym.infer.rounds import Outcome, Step, Task
 from homonym.infer.schedule import Schedule
 from homonym.kernels.compiled import Doubles, Floats, Longs
@@ -33,7 +32,7 @@ _PROPOSALS = Proposals(alone=0.02, split_merge=0.01)
 _PROPOSALS_PER_UNIT = {MENTIONS: 20, SUB_ENTITIES: 6, BLOCKS: 30, SUPER_ENTITIES: 30}
 _LEAST_PROPOSALS = 100
 _COOLING_CYCLES = 80
-_CONSTRAINT = 1e7
+_CONSTRAINT_WEIGHT = 1e7
 _BIAS_SAMPLE = 600
 
 
@@ -65,13 +64,13 @@ def new_model(vectors: Vectors, constraints: Constraints, bias: float | None = N
         cosines = (rows @ rows.T).toarray()[np.triu_indices(rows.shape[0], 1)]
         bias = float(np.clip(cosines.mean() + cosines.std() / 2, 1e-3, 0.5)) if len(cosines) else 0.5
     pairs = np.concatenate(constraints)
-    weights = np.repeat([_CONSTRAINT, -_CONSTRAINT], [len(part) for part in constraints])
+    weights = np.repeat([_CONSTRAINT_WEIGHT, -_CONSTRAINT_WEIGHT], [len(part) for part in constraints])
     half = coo_array((weights, (pairs[:, 0], pairs[:, 1])), (count, count)).tocsr()
     return Model(vectors, rows_of(csr_array(half + half.T)), Biases(bias, 2 * bias, min(6 * bias, 0.5)))
 
 
 def start_from(labels: Longs) -> Hierarchy:
-    entity = _named_by_first(labels)
+    entity = name_by_first(labels)
     return Hierarchy(entity, np.arange(len(labels)), entity)
 
 
@@ -121,8 +120,8 @@ class Stage:
     def distribute(self, state: Hierarchy, tasks: int, random: np.random.Generator) -> Sequence[Task]:
         """An entity is never divided. Nor is a super-entity, unless it would fill more than two tasks."""
         tasks = tasks_with_room(np.bincount(state.entity), tasks)
-        crowded = np.bincount(state.super_entity)[state.super_entity] > 2 * len(state.entity) / tasks
-        groups = np.where(crowded, state.entity, state.super_entity)
+        oversized = np.bincount(state.super_entity)[state.super_entity] > 2 * len(state.entity) / tasks
+        groups = np.where(oversized, state.entity, state.super_entity)
         units = {BLOCKS: state.sub_entity, SUPER_ENTITIES: state.entity}.get(self.name, np.arange(len(groups)))
         return [
             Task(
@@ -168,19 +167,14 @@ def _sample(stage: str, grouped: bool, shared: Shared[Model], work: tuple[Longs,
         outcome = sample(problem, entity[first], _PROPOSALS, step)
         entity, gain = first[outcome.change][unit], outcome.gain
         # A mention that left its sub-entity's entity has left the sub-entity, and an entity has one super-entity.
-        sub, top = _named_by_first(sub) * count + entity, top[entity] if grouped else entity
-    return Outcome(Hierarchy(*map(_named_by_first, (entity, sub, top))), gain, outcome.accepted)
+        sub, top = name_by_first(sub) * count + entity, top[entity] if grouped else entity
+    return Outcome(Hierarchy(*map(name_by_first, (entity, sub, top))), gain, outcome.accepted)
 
 
 def _units(labels: Longs) -> tuple[Longs, Longs, csr_array]:
     """Each group's first mention, each mention's group, and the matrix that sums each group's rows."""
     _, first, unit = np.unique(labels, return_index=True, return_inverse=True)
     return first, unit, coo_array((np.ones(len(unit)), (unit, np.arange(len(unit))))).tocsr()
-
-
-def _named_by_first(labels: Longs) -> Longs:
-    _, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    return first[inverse]
 
 
 def _affinities(shared: Shared[Model], work: tuple[Longs, Longs]) -> Doubles:

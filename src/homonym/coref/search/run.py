@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homonym._version import VERSION
-from homonym.coref.blocking.collection import gather_evidence
+from homonym.coref.blocking.collection import index_mentions
 from homonym.coref.clusters.constraints import Constraints, obey
 from homonym.coref.clusters.identity import NO_ID
 from homonym.coref.mentions.vectors import Vectors
@@ -106,7 +106,7 @@ def _climb(
     weights = weights_of(state.settings, None)
     settings = levels.Settings(weights, choices.tasks or levels.TASKS, choices.seed, state.constraints.apart)
     with progress("Clustering, in levels") as advance:  # they differ too much in length to tell the time left
-        evidence, done = gather_evidence(state.corpus.mentions, vectors, lengths, standing.fresh, space), 0
+        indexed, done = index_mentions(state.corpus.mentions, vectors, lengths, standing.fresh, space), 0
         if (saved := checkpoint.load()) is not None:
             done, standing = int(saved["levels"][0]), levels.Standing(**saved["standing"])
 
@@ -114,7 +114,7 @@ def _climb(
             checkpoint.save({"levels": np.array([level + 1]), "standing": reached})
             advance(1)
 
-        return levels.climb(evidence, standing, settings, space, first_level=done, on_level=note)
+        return levels.climb(indexed, standing, settings, space, first_level=done, on_level=note)
 
 
 def _anneal(

@@ -1,12 +1,13 @@
 """The settings of a clustering: those that the user gave, checked against those that its state was made with."""
 
 import math
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 from homonym.coref.scoring.factors import Weights, default_weights, weights_from_json
 from homonym.coref.search.poster import STAGES
-from homonym.errors import SettingsError
+from homonym.errors import HomonymWarning, SettingsError
 from homonym.formats.options import check_choice
 from homonym.infer.rounds import Plan
 from homonym.infer.schedule import Schedule, Stopping
@@ -47,6 +48,8 @@ def settle(choices: Choices, stored: dict[str, Any] | None, folder: PathLike | N
         settings, bias = stored, stored.get("bias", "")
         if stored.get("method") not in METHODS or not (bias is None or (isinstance(bias, float) and 0 < bias < 1)):
             raise damaged(folder or "", "its settings make no sense")
+        if stored["method"] == "full" and "weights" not in stored:
+            raise damaged(folder or "", "its weights are missing")
         for name, value in given.items():
             if value is not None and value != stored[name]:
                 was = f"the default --{name}" if stored[name] is None else f"--{name} {stored[name]}"
@@ -64,14 +67,19 @@ def settle(choices: Choices, stored: dict[str, Any] | None, folder: PathLike | N
     return settings
 
 
-def settle_weights(settings: dict[str, Any], given: Weights | None, folder: PathLike | None) -> dict[str, Any]:
+def settle_weights(
+    settings: dict[str, Any], given: Weights | None, folder: PathLike | None, learned: bool
+) -> dict[str, Any]:
     """A state keeps its weights, so that a later release's defaults do not change what its clusters mean."""
     if settings["method"] != "full":
         return settings
     if "weights" not in settings:
         return settings | {"weights": (given or default_weights()).to_json()}
     kept = weights_from_json(settings["weights"], folder or "The state")
-    if given is not None and given.to_json() != kept.to_json():
+    if learned and settings["weights"].get("migrated"):  # the same labels no longer give the very same weights
+        message = f"{folder} keeps the weights that an earlier release gave it, so --learn-from has no effect."
+        warnings.warn(message, HomonymWarning, stacklevel=2)
+    elif given is not None and given.to_json() != kept.to_json():
         raise SettingsError(
             f"{folder} was made with other settings: its factor weights are not these.\n"
             "Leave --weights and --learn-from out to go on with the state's, or give --state a new folder."

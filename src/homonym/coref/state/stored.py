@@ -1,6 +1,8 @@
 """A clustering that later runs add to, and its folder. It keeps terms and names, but no text."""
 
+import contextlib
 import json
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,18 +12,19 @@ from homonym.coref.clusters.constraints import Constraints, contradictions, no_c
 from homonym.coref.clusters.identity import NO_ID, mention_keys
 from homonym.coref.mentions.contexts import LONGEST_NAME, Mentions, Vocabulary
 from homonym.coref.mentions.corpus import Corpus
-from homonym.coref.mentions.vectors import Bags
+from homonym.coref.mentions.vectors import CHANNELS, Bags
 from homonym.coref.search.levels import NO_FACTOR
+from homonym.errors import ModelError
 from homonym.kernels.compiled import Floats, Longs
 from homonym.runtime.workspace import Shared, Workspace
 from homonym.storage.files import PathLike
-from homonym.storage.store import MANIFEST, Kind, Stored, damaged, open_store, write_store
+from homonym.storage.store import MANIFEST, Kind, Stored, check_replaceable, damaged, locked, open_store, write_store
 from homonym.storage.tables import Ragged, cut, flatten, to_strings, unflatten
 
 _MOST_TERMS_PER_MENTION = 1000
 _ROWS_AT_A_TIME = 100_000
+_CHANNEL_NAMES = [channel.name for channel in CHANNELS]
 
-# Format 1.
 _LAYOUT = {
     **{f"mentions.{name}": "i8 mentions" for name in ("document", "start", "end", "exact", "loose")},
     **{f"mentions.{name}.bounds": "i8 mentions+1" for name in ("text", "name", "document_id")},
@@ -47,9 +50,13 @@ def _check(stored: Stored) -> None:
     settings, generation = stored.metadata.get("settings"), stored.metadata.get("generation")
     if not isinstance(settings, dict) or type(generation) is not int or not 0 <= generation < 1 << 32:
         raise damaged(stored.folder, "its settings make no sense")
+    if not isinstance(channels := stored.metadata.get("channels"), list):
+        raise damaged(stored.folder, "it does not name its channels")
+    if channels != _CHANNEL_NAMES[: len(channels)]:  # an older state just has no terms in the newer channels
+        raise ModelError(f"{stored.folder} has the channels {channels}, not {_CHANNEL_NAMES}. Upgrade homonym.")
 
 
-STATE = Kind("clustering state", 1, _check)
+STATE = Kind("clustering state", 2, _check)
 
 
 class Verdicts(NamedTuple):
@@ -71,6 +78,21 @@ class State(NamedTuple):
 
 def new_state(corpus: Corpus, settings: dict[str, Any], space: Workspace) -> State:
     return State(corpus, space.call(_no_verdicts, corpus.mentions), no_constraints(), settings)
+
+
+@contextlib.contextmanager
+def holding_state(folder: PathLike) -> Iterator[State | None]:
+    """Other runs on this state wait. A first run that fails leaves no folder behind."""
+    if not (Path(folder) / MANIFEST).exists():
+        check_replaceable(folder, STATE)
+    made = not Path(folder).exists()
+    with locked(folder):
+        try:
+            yield open_state(folder)
+        finally:
+            if made:
+                with contextlib.suppress(OSError):
+                    Path(folder).rmdir()
 
 
 def open_state(folder: PathLike) -> State | None:
@@ -105,7 +127,8 @@ def save_state(folder: PathLike, state: State, vocabulary: Vocabulary, space: Wo
         "verdicts": state.verdicts,
         "constraints": state.constraints,
     }
-    write_store(folder, STATE, {"settings": state.settings, "generation": state.generation}, flatten(tables))
+    metadata = {"settings": state.settings, "generation": state.generation, "channels": _CHANNEL_NAMES}
+    write_store(folder, STATE, metadata, flatten(tables))
 
 
 def _no_verdicts(mentions: Mentions) -> Verdicts:

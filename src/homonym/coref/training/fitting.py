@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from homonym.coref.blocking.collection import Evidence, gather_evidence
+from homonym.coref.blocking.collection import MentionIndex, index_mentions
 from homonym.coref.blocking.units import Units
 from homonym.coref.mentions.corpus import Corpus
 from homonym.coref.mentions.vectors import weigh
@@ -16,6 +16,7 @@ from homonym.coref.scoring.features import Pairs
 from homonym.coref.search.levels import Settings, begin, climb
 from homonym.kernels.compiled import Floats, Longs, kernel
 from homonym.learn.mlp import Adam, Inputs, Network, Scratch, backward, dense_inputs, forward, new_scratch
+from homonym.metrics.coreference import b_cubed, overlap
 from homonym.runtime.workspace import Workspace
 
 _IMPURITY = 0.2
@@ -28,8 +29,8 @@ _STEPS_PER_PASS = 1500
 _MOST_EXAMPLES_PER_PASS = 150_000
 
 
-class Lesson(NamedTuple):
-    evidence: Evidence
+class Labelled(NamedTuple):
+    indexed: MentionIndex
     truth: Longs  # each mention's entity, or -1 where it is not known
 
 
@@ -45,41 +46,41 @@ class Training(NamedTuple):
     pull: float  # towards the weights that it starts from, or towards 0
 
 
-def new_lesson(corpus: Corpus, truth: Longs, space: Workspace) -> Lesson:
+def labelled_collection(corpus: Corpus, truth: Longs, space: Workspace) -> Labelled:
     vectors, lengths = weigh(corpus.bags, space, corpus.mentions.loose)
-    return Lesson(gather_evidence(corpus.mentions, vectors, lengths, np.ones(len(truth), np.bool_), space), truth)
+    return Labelled(index_mentions(corpus.mentions, vectors, lengths, np.ones(len(truth), np.bool_), space), truth)
 
 
-def adapt(weights: Weights, lesson: Lesson, space: Workspace) -> Weights:
-    """Move the weights towards a lesson, as far as its size warrants, and take the threshold that suits it best."""
+def adapt(weights: Weights, labelled: Labelled, space: Workspace) -> Weights:
+    """Move the weights towards a labelled collection, as far as its size warrants, and choose the threshold."""
     random, seen, fitted = np.random.default_rng(0), [], weights
-    known = int((lesson.truth >= 0).sum())
+    known = int((labelled.truth >= 0).sum())
     training = Training(min(_STEPS_PER_PASS, known), 4e-3, 0.03 / known**0.5)
     for _ in range(_PASSES):
-        seen.append(practise(fitted, lesson, _MOST_EXAMPLES_PER_PASS, random, space)[0])
+        seen.append(training_examples(fitted, labelled, _MOST_EXAMPLES_PER_PASS, random, space)[0])
         fitted = fit(weights, pool(seen), training, random, anchored=True)
     tried = [fitted._replace(threshold=threshold) for threshold in _THRESHOLDS]
-    return max(tried, key=lambda candidate: _b_cubed(candidate, lesson, space))
+    return max(tried, key=lambda candidate: _b_cubed(candidate, labelled, space))
 
 
-def _b_cubed(weights: Weights, lesson: Lesson, space: Workspace) -> float:
-    known = lesson.truth >= 0
+def _b_cubed(weights: Weights, labelled: Labelled, space: Workspace) -> float:
+    known = labelled.truth >= 0
     start = begin(np.arange(len(known)), np.ones(len(known), np.bool_))
-    truth, labels = lesson.truth[known], climb(lesson.evidence, start, Settings(weights), space).labels[known]
-    cell = np.unique(truth << 32 | labels, return_inverse=True)[1]
-    precision, recall = (np.mean(np.bincount(cell)[cell] / np.bincount(side)[side]) for side in (labels, truth))
+    truth, labels = labelled.truth[known], climb(labelled.indexed, start, Settings(weights), space).labels[known]
+    table = overlap(*(np.unique(each, return_inverse=True)[1] for each in (truth, labels)))
+    precision, recall = (part / whole for part, whole in b_cubed(table))
     return float(2 * precision * recall / (precision + recall))
 
 
-def practise(
-    weights: Weights, lesson: Lesson, most: int, random: np.random.Generator, space: Workspace
+def training_examples(
+    weights: Weights, labelled: Labelled, most: int, random: np.random.Generator, space: Workspace
 ) -> tuple[Examples, Longs]:
-    """Cluster a lesson's mentions. Return about `most` of the pairs that were scored, and the clusters.
+    """Cluster the mentions. Return about `most` of the pairs that were scored, and the clusters.
 
     A pair's target is 1 or 0 if both units are pure. Otherwise it lies between the cosine of their counts of true
     entities and the share of their pairs of mentions that are one entity, so that mixtures do not attract mixtures.
     """
-    truth, parts = lesson.truth, []
+    truth, parts = labelled.truth, []
     known = np.flatnonzero(truth >= 0)
     share = most / (4 * len(truth))
     counted: dict[int, csr_array] = {}
@@ -104,7 +105,7 @@ def practise(
 
     start = begin(np.arange(len(truth)), np.ones(len(truth), np.bool_))
     settings = Settings(weights._replace(threshold=weights.threshold - _DARING), seed=int(random.integers(1 << 31)))
-    labels = climb(lesson.evidence, start, settings, space, on_pairs=note).labels
+    labels = climb(labelled.indexed, start, settings, space, on_pairs=note).labels
     return pool(parts), labels.astype(np.int64)
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from homonym.coref.mentions.spans import open_mentions
 from homonym.coref.scoring.factors import Weights
 from homonym.coref.spool import Spool
-from homonym.coref.training.fitting import adapt, new_lesson
+from homonym.coref.training.fitting import adapt, labelled_collection
 from homonym.errors import InputError
 from homonym.formats.documents import Inputs, ReadOptions, read_located
 from homonym.runtime.progress import progress
@@ -34,4 +34,4 @@ def learn(
     if space.executor.remote:  # the fit runs in this process, and looks at every pair that is scored
         space = Workspace(Threads(1), space.folder)
     with progress("Learning"):
-        return adapt(start, new_lesson(Spool(space, in_memory=True).read(documents), truth, space), space)
+        return adapt(start, labelled_collection(Spool(space, in_memory=True).read(documents), truth, space), space)

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from homonym.errors import InputError
+from homonym.errors import InputError, half_a_pair
 from homonym.formats.documents import made_up_id
 from homonym.formats.jsonl import write_lines
 from homonym.formats.rejects import Bad, encode_bad
@@ -104,10 +104,7 @@ def records_table(records: Sequence[Located], size: Size) -> Table:
     try:
         write_lines((located.record for located in records), stream)
     except UnicodeEncodeError as error:
-        raise InputError(
-            f"The text {error.object[max(0, error.start - 30) : error.end]!a} ends in half of a surrogate pair, "
-            "which is not a character, so it cannot be stored. Mend the text."
-        ) from error
+        raise InputError(f"The text {half_a_pair(error)}") from error
     lines = np.frombuffer(stream.getbuffer(), np.uint8)
     return {
         "size": np.array([min(size(located.record), _LARGEST_SIZE) for located in records], np.int32),

@@ -30,6 +30,7 @@ class Schema:
     chosen: Mapping[str, str] = field(default_factory=dict)  # what the user said
     stand_ins: Sequence[str] = ()  # fields that make the main one needless
     positional: Sequence[str] = ()  # the columns of a table that has no header
+    otherwise: str = ""  # what else a table without the main field may be
 
     def match(self, headers: Sequence[object]) -> dict[str, int]:
         """The column of each field that the headers have."""
@@ -66,6 +67,7 @@ class Schema:
             raise InputError(
                 f"{place}: cannot tell which column holds the {self.main}. The columns are {listed}.\n"
                 f"Pass {self.flag}, with a header, or a column's number if the table has no header."
+                + (self.otherwise and f"\n{self.otherwise}")
             )
         if self.main in found:
             taken = fold(headers[found[self.main]])

@@ -28,6 +28,17 @@ class Fit(NamedTuple):
     delimiter: str
 
 
+class _Lines:
+    """A strict parser fails either at the end, inside a quoted cell, or before it, on text after a closing quote."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines, self.ended = lines, False
+
+    def __iter__(self) -> Iterator[str]:
+        yield from self._lines
+        self.ended = True
+
+
 def best_fit(source: Source, schema: Schema) -> Fit:
     hint = _EXCEL_HINT.match(source.sample)
     given = source.options.delimiter or (hint and hint[1])
@@ -70,11 +81,12 @@ def _parse(lines: Iterable[str], delimiter: str, sample: str, *, strict: bool) -
 
 def _has_bare_quotes(sample: str) -> bool:
     """Many programs write TSV without quoting, so that a quote at the start of a cell is just text."""
+    lines = _Lines(io.StringIO(sample, newline=""))
     try:
-        for _ in csv.reader(io.StringIO(sample, newline=""), delimiter="\t", strict=True):
+        for _ in csv.reader(lines, delimiter="\t", strict=True):
             pass
-    except csv.Error as error:
-        return "expected after" in str(error)
+    except csv.Error:
+        return not lines.ended
     return False
 
 
@@ -101,7 +113,7 @@ def _rows(source: Source, delimiter: str) -> Iterator[Row | Bad]:
             consumed.append(line)
             yield line
 
-    reader = _parse(lines(), delimiter, source.sample, strict=True)
+    reader = _parse(given := _Lines(lines()), delimiter, source.sample, strict=True)
     number = 1
     while True:
         place = source.line(number)
@@ -110,7 +122,7 @@ def _rows(source: Source, delimiter: str) -> Iterator[Row | Bad]:
         except StopIteration:
             return
         except csv.Error as error:
-            if "expected after" not in str(error):
+            if given.ended:
                 raise InputError(f"{place}: a quote opens a cell that never ends. Close it, or remove it.") from error
             cause = 'text follows the closing quote of a cell. Quote the whole cell, and write "" for a quote in it.'
             yield Bad(place, cause, "".join(consumed))

@@ -16,6 +16,7 @@ from homonym.formats.tabular.delimited import best_fit
 from homonym.formats.tabular.records import Sheet, read_sheets
 from homonym.records import Document, Located, Mention
 
+IF_ENTITIES = "If the file lists entities, give it to train as --entities FILE."
 _FIELDS = {
     "text": "text body content contents fulltext documenttext rawtext abstract article sentence passage paragraph "
     "transcript transcription message tweet comment texte texto testo tekst inhalt",
@@ -41,7 +42,8 @@ def is_table(source: Source) -> bool:
 
 def document_schema(options: ReadOptions) -> Schema:
     chosen = {name: header for name, header in (("text", options.text_column), ("id", options.id_column)) if header}
-    return Schema({name: words.split() for name, words in _FIELDS.items()}, "text", "--text-column HEADER", chosen)
+    synonyms = {name: words.split() for name, words in _FIELDS.items()}
+    return Schema(synonyms, "text", "--text-column HEADER", chosen, otherwise=IF_ENTITIES)
 
 
 def read_document_table(sheets: Iterator[Sheet], options: ReadOptions) -> Records:

@@ -1,6 +1,5 @@
 """The first stage of training: every source read once, and written as shards."""
 
-import contextlib
 import dataclasses
 import itertools
 import os
@@ -110,7 +109,7 @@ def write_shards(job: Job, sources: Sources, options: ReadOptions, columns: Mapp
         how = options, columns, _SHARD_CHARACTERS, advance, _entity_size
         entities = read_entity_batches(executor, folder / "entities", inputs, *how)
         shards += job.stream("Entities", _shard_of_entities, entities)
-    with progress("Reading documents", total_size(inputs := sources.whole("documents"))) as advance, _hinting():
+    with progress("Reading documents", total_size(inputs := sources.whole("documents"))) as advance:
         documents = read_documents(
             executor, folder / "documents", inputs, options, _SHARD_CHARACTERS, advance, _document_size
         )
@@ -120,17 +119,6 @@ def write_shards(job: Job, sources: Sources, options: ReadOptions, columns: Mapp
     site = read_site(sources.dumps[0])
     items = job.phase("wikidata", partial(_read_wikidata, sources.wikidata, site))["shards"]
     return Shards(shards + job.phase("dumps", partial(_read_dumps, sources.dumps))["shards"], items, site.url_prefix)
-
-
-@contextlib.contextmanager
-def _hinting() -> Iterator[None]:
-    """A source without texts is most likely an entity table."""
-    try:
-        yield
-    except InputError as error:
-        if "--text-column" in str(error):
-            error.args = (f"{error}\nIf the file lists entities, give it as --entities FILE.",)
-        raise
 
 
 def _read_wikidata(paths: Sequence[Path], site: Site, job: Job) -> Parts:

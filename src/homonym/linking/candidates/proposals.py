@@ -93,11 +93,11 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
     ranked = (variants.prior > _RARE_SENSE) & (likeness >= _LEAST_LIKE_A_NAME * is_name[variants.mention])
 
     likely = likeness > 0.7
-    donors = np.concatenate([exact.query[exact.rank < _SENSES_OF_A_VARIANT], variants.mention[likely]])
-    gifts = np.concatenate([exact.entity[exact.rank < _SENSES_OF_A_VARIANT], variants.entity[likely]])
-    heirs = np.flatnonzero(antecedent >= 0)
-    bounds, rows = _rows_of(donors, count, antecedent[heirs])
-    inherited = heirs[owners(bounds)], gifts[rows]
+    owner = np.concatenate([exact.query[exact.rank < _SENSES_OF_A_VARIANT], variants.mention[likely]])
+    likely_entity = np.concatenate([exact.entity[exact.rank < _SENSES_OF_A_VARIANT], variants.entity[likely]])
+    short = np.flatnonzero(antecedent >= 0)
+    bounds, rows = _rows_of(owner, count, antecedent[short])
+    inherited = short[owners(bounds)], likely_entity[rows]
     return Proposals(tokens, names, aliases, exact, variants, ranked, long_forms, antecedent, relation, inherited)
 
 

@@ -106,10 +106,10 @@ def covered(first: Longs, stop: Longs, tokens: int, times: int = 1) -> Bools:
     return np.cumsum(np.bincount(first, minlength=tokens + 1) - np.bincount(stop, minlength=tokens + 1))[:-1] >= times
 
 
-def _hints(kind: int, first: Longs, stop: Longs, score: Floats, *facts: NDArray[Any]) -> Hints:
-    """Each feature joins the hint's kind to one more of its facts, or to all of them."""
+def _hints(kind: int, first: Longs, stop: Longs, score: Floats, *properties: NDArray[Any]) -> Hints:
+    """Each feature joins the hint's kind to one more of its properties, or to all of them."""
     first, length = first.astype(np.int64), (stop - first).astype(np.int64)
-    one, two, three = (fact.astype(np.int64) for fact in facts)
+    one, two, three = (each.astype(np.int64) for each in properties)
     features = np.empty((len(first), SPAN_FEATURES), np.int32)
     for number, code in enumerate([one, one << 8 | two, (one << 8 | three) << 8 | np.minimum(length, 4)]):
         features[:, number] = (code << 8 | kind << 2 | number) * 0x9E3779B1 >> 20 & (1 << FEATURE_BITS) - 1

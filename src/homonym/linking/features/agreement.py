@@ -6,9 +6,10 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.kernels.compiled import Doubles, Floats, Longs, UInts, helper, kernel
+from homonym.kernels.hash_table import probe
 from homonym.kernels.instructions import greater, lesser
 from homonym.storage.tables import Ragged, bounds_of
-from homonym.text.sparse import probe, square_norm, unpack_term
+from homonym.text.sparse import square_norm, unpack_term
 
 _SLOTS_PER_TERM = 4  # few collisions matter more than a small table
 

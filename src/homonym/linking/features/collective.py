@@ -38,7 +38,7 @@ for _kind in _PROFILES:
         COHERENCE,
         **{
             f"{_kind}_agree": (FOR, f"the cosine of the candidate's {_kind} with those of the other likely entities"),
-            f"{_kind}_peak": (FOR, f"how much of tshort its three best {_kind} have"),
+            f"{_kind}_peak": (FOR, f"how much of that its three best {_kind} have"),
             f"{_kind}_agree_gap": (AGAINST, "how far that cosine is behind the mention's best"),
             f"{_kind}_peak_gap": (AGAINST, "how far that peak is behind the mention's best"),
         },

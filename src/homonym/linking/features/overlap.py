@@ -7,10 +7,11 @@ import numpy as np
 
 from homonym.kb.profiles import Profiles
 from homonym.kernels.compiled import Bytes, Floats, Longs, UInts, helper, kernel
+from homonym.kernels.hash_table import probe
 from homonym.kernels.instructions import greater, lowest_bit
 from homonym.storage.tables import Ragged
 from homonym.text.context import MOST_NEIGHBOURS, Context, Spans, neighbours
-from homonym.text.sparse import probe, square_norm, unpack_term
+from homonym.text.sparse import square_norm, unpack_term
 from homonym.text.tokens import AFTER_STOP
 
 WINDOW = 25  # words on each side

@@ -4,7 +4,6 @@ Training learns only a correction to the default weights and pulls it towards ze
 """
 
 import math
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +11,7 @@ import numpy as np
 from homonym.kernels.compiled import Doubles, Floats, Longs, kernel
 from homonym.kernels.instructions import greater
 from homonym.learn.mlp import Adam, Network, Scratch, backward, forward, new_scratch, predict
-from homonym.linking.features.declaration import Signal
-from homonym.linking.features.sparse import SparseSignals
+from homonym.linking.features.sparse import SparseFeatures
 
 _MEMBERS, _UNITS = 2, 32  # the mean of two networks depends less on the seed than one does
 HIDDEN = _MEMBERS * _UNITS
@@ -28,7 +26,7 @@ _NEGLIGIBLE = 2e-4  # rows with a smaller error are not propagated back
 
 
 class Ranker(NamedTuple):
-    hidden: Floats  # (signals + 1, units); the last row is the bias
+    hidden: Floats  # (features + 1, units); the last row is the bias
     output: Floats
     linear: Floats
 
@@ -41,52 +39,37 @@ class Lists(NamedTuple):
     """Training examples: each mention's rows, the score that each starts from, and the right one."""
 
     bounds: Longs
-    signals: SparseSignals
+    features: SparseFeatures
     start: Floats
     gold: Longs  # counted within the mention
 
 
-def default_ranker(signals: Sequence[Signal], ignored: int = 0, factors: Mapping[str, float] | None = None) -> Ranker:
-    """The first `ignored` inputs have no default weight. `factors` scales the weights of some reasons."""
-    linear = np.array(
-        [0.0] * ignored + [signal.weight * (factors or {}).get(signal.reason, 1) for signal in signals], np.float32
-    )
-    return Ranker(np.zeros((len(linear) + 1, HIDDEN), np.float32), np.zeros(HIDDEN, np.float32), linear)
-
-
-def check_ranker(ranker: Ranker, width: int) -> Ranker:
-    units = ranker.output.size
-    if [array.shape for array in ranker] != [(width + 1, units), (units,), (width,)]:
-        raise IndexError("the ranker was made for other signals")
-    return ranker
-
-
-def score_rows(ranker: Ranker, signals: SparseSignals) -> Floats:
-    scores = predict(ranker.network(), signals)
+def score_rows(ranker: Ranker, features: SparseFeatures) -> Floats:
+    scores = predict(ranker.network(), features)
     if not np.isfinite(scores).all():
         raise IndexError("the ranker's scores are not numbers")
     return scores
 
 
-def attribute(ranker: Ranker, signals: Floats, rival: Floats) -> Doubles:
-    """Split the lead of one row over another between the signals, by integrated gradients."""
-    path = rival + np.linspace(1 / 32, 31 / 32, 16)[:, None] * (signals - rival)
+def attribute(ranker: Ranker, features: Floats, rival: Floats) -> Doubles:
+    """Split the lead of one row over another between the features, by integrated gradients."""
+    path = rival + np.linspace(1 / 32, 31 / 32, 16)[:, None] * (features - rival)
     active = (path @ ranker.hidden[:-1] + ranker.hidden[-1] > 0).mean(axis=0)
-    return (ranker.hidden[:-1] @ (active * ranker.output) + ranker.linear) * (signals - rival)  # type: ignore[no-any-return]
+    return (ranker.hidden[:-1] @ (active * ranker.output) + ranker.linear) * (features - rival)  # type: ignore[no-any-return]
 
 
 def fit_ranker(default: Ranker, lists: Lists, seed: int) -> Ranker:
-    """Adam on the log loss. `lists.signals` is rescaled in place."""
+    """Adam on the log loss. `lists.features` is rescaled in place."""
     random = np.random.default_rng(seed)
-    lists = lists._replace(start=lists.start + score_rows(default, lists.signals))
-    width, (_, signal, value) = len(default.linear), lists.signals
+    lists = lists._replace(start=lists.start + score_rows(default, lists.features))
+    width, (_, feature, value) = len(default.linear), lists.features
     pieces = [slice(start, start + _AT_ONCE) for start in range(0, len(value), _AT_ONCE)]
-    used = sum(np.bincount(signal[piece], minlength=width) for piece in pieces)
-    squares = sum(np.bincount(signal[piece], value[piece] ** 2, width) for piece in pieces)
-    # A signal that seldom fired keeps its default weight alone.
+    used = sum(np.bincount(feature[piece], minlength=width) for piece in pieces)
+    squares = sum(np.bincount(feature[piece], value[piece] ** 2, width) for piece in pieces)
+    # A feature that seldom fired keeps its default weight alone.
     scale = (np.asarray(used) >= _FEWEST_ROWS) / np.sqrt(squares / np.maximum(used, 1) + 0.01)
     for piece in pieces:
-        value[piece] *= scale.astype(np.float32)[signal[piece]]
+        value[piece] *= scale.astype(np.float32)[feature[piece]]
 
     members = [_fit_member(lists, width, random) for _ in range(_MEMBERS)]
     hidden = np.hstack([member.hidden[0] for member in members]) * np.append(scale, 1)[:, None]
@@ -119,12 +102,12 @@ def add_gradient(
     network: Network, lists: Lists, mentions: Longs, gradient: Network, scratch: Scratch, scores: Doubles
 ) -> float:
     """Add the gradient of the mentions' log loss to `gradient`, and return that loss."""
-    loss, signals = 0.0, lists.signals
+    loss, features = 0.0, lists.features
     for mention in mentions:
         start, count = lists.bounds[mention], lists.bounds[mention + 1] - lists.bounds[mention]
         top, total = -np.inf, 0.0
         for i in range(count):
-            scores[i] = lists.start[start + i] + forward(network, signals, start + i, scratch, i)
+            scores[i] = lists.start[start + i] + forward(network, features, start + i, scratch, i)
             top = greater(top, scores[i])
         for i in range(count):
             total += math.exp(scores[i] - top)
@@ -132,5 +115,5 @@ def add_gradient(
         for i in range(count):
             error = np.float32(math.exp(scores[i] - top) / total - (i == lists.gold[mention]))
             if abs(error) >= _NEGLIGIBLE:
-                backward(network, signals, start + i, scratch, i, error, gradient)
+                backward(network, features, start + i, scratch, i, error, gradient)
     return loss

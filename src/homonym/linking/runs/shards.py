@@ -2,21 +2,20 @@
 
 import functools
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from homonym.formats.batches.chunks import Batch, document_size, records_table
-from homonym.formats.batches.reading import Stored, read_documents
-from homonym.formats.documents import Inputs, ReadOptions, total_size, write
+from homonym.formats.batches.reading import read_documents
+from homonym.formats.documents import Inputs, ReadOptions, total_size
 from homonym.linking.linker import Request
 from homonym.linking.runs import batches
 from homonym.linking.runs.batches import Linker, Unknown, link_batch, without_clusters
-from homonym.records import Document, Located
+from homonym.records import Located
 from homonym.runtime.job import Job, bundles
 from homonym.runtime.progress import progress
-from homonym.storage.files import PathLike, open_output
 from homonym.storage.tables import Table, concatenate, from_strings, load, to_strings
 
 _BATCHES_PER_SHARD = 5
@@ -50,19 +49,6 @@ def link_shards(
             unknown.add(to_strings(noted["first"])[0], int(noted["count"][0]))
             yield path
     unknown.warn()
-
-
-def write_shards(shards: Iterable[Path], format: str, output: PathLike) -> None:
-    if format != "jsonl":
-        write(documents_in(shards), output, format=format)
-        return
-    with open_output(output) as stream:
-        for shard in shards:
-            stream.write(load(shard, "records")["json"].values.data)
-
-
-def documents_in(shards: Iterable[Path]) -> Iterator[Document]:
-    return (document for shard in shards for document in Stored("", [shard]))
 
 
 def _link_shard(linker: Linker, request: Request, unclustered: bool, shard: Sequence[Batch]) -> Table:

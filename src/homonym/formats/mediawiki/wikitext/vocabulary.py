@@ -9,7 +9,8 @@ import numpy as np
 
 from homonym.formats.mediawiki import names
 from homonym.formats.mediawiki.site import Site
-from homonym.kernels.compiled import Bools, Bytes, Longs, helper
+from homonym.kernels.compiled import Bools, Bytes, Longs, helper, kernel
+from homonym.kernels.hash_table import probe_from
 
 # What a name can mean. One name may mean several things: `small` is a tag and a template.
 FILE, CATEGORY, LANGUAGE, ELSEWHERE, EXTENSION = (1 << bit for bit in range(5))
@@ -29,7 +30,7 @@ _FILE_NAMESPACE, _CATEGORY_NAMESPACE = 6, 14
 
 
 class Vocabulary(NamedTuple):
-    """An open-addressed table. The meaning of an HTML entity, such as `&eacute`, is its code point."""
+    """A hash table. The meaning of an HTML entity, such as `&eacute`, is its code point."""
 
     hashes: Longs  # 0 in a free slot
     meanings: Longs
@@ -50,10 +51,12 @@ def find_slot(vocabulary: Vocabulary, text: Bytes, start: int, end: int) -> int:
             byte |= CASE_BIT
         if byte > SPACE and byte != UNDERSCORE:
             value = (value * _MULTIPLIER + byte) & _MASK
-    slot = value % SLOTS
-    while vocabulary.hashes[slot] != 0 and vocabulary.hashes[slot] != value:
-        slot = (slot + 1) % SLOTS
-    return slot
+    return _slot_of(vocabulary, value)
+
+
+@kernel
+def _slot_of(vocabulary: Vocabulary, value: int) -> int:
+    return probe_from(vocabulary.hashes, SLOTS, value & SLOTS - 1, value, 0)
 
 
 @functools.lru_cache(maxsize=8)
@@ -67,9 +70,7 @@ def vocabulary_of(site: Site) -> Vocabulary:
         meanings[_hash(f"&{name}".encode())] = code_point
     table = Vocabulary(np.zeros(SLOTS, np.int64), np.zeros(SLOTS, np.int64))
     for value, meaning in list(meanings.items())[: SLOTS - 1]:  # a free slot ends every search
-        slot = value % SLOTS
-        while table.hashes[slot]:
-            slot = (slot + 1) % SLOTS
+        slot = _slot_of(table, value)
         table.hashes[slot], table.meanings[slot] = value, meaning
     return table
 

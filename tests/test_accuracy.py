@@ -1,0 +1,48 @@
+"""Accuracy on the public data sets stays within a point of what docs/benchmarks.md gives."""
+
+import os
+
+import pytest
+
+from benchmarks import cluster_accuracy
+from benchmarks.linking_accuracy import Bench
+
+pytestmark = [
+    pytest.mark.filterwarnings("ignore::homonym.HomonymWarning"),
+    pytest.mark.skipif("NUMBA_BOUNDSCHECK" in os.environ, reason="checking bounds changes no answer"),
+]
+
+
+@pytest.fixture(scope="module")
+def bench(data, tmp_path_factory):
+    return Bench(data, tmp_path_factory.mktemp("models"), tmp_path_factory.mktemp("scratch"))
+
+
+@pytest.mark.parametrize(
+    ("model", "file", "given", "expected"),
+    [
+        ("full", "wiki/dev", {}, {"ambiguous": 88.3, "all_accuracy": 88.1, "nil_f1": 88.3}),
+        ("aida", "news/aida-testa", {}, {"in_kb": 95.2}),
+        ("names", "disease/dev", {}, {"all_accuracy": 80.8}),
+        ("disease", "disease/dev", {}, {"all_accuracy": 88.8}),
+        ("disease", "disease/dev", {"mentions": False}, {"strong_f1": 77.7}),
+    ],
+)
+def test_linking(bench, model, file, given, expected):
+    figures = bench.run(model, file, **given)
+    assert not {name: figures[name] for name in expected if figures[name] < expected[name] - 1}
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("coref/john-smith", 87.0),
+        ("coref/person-x", 39.8),
+        ("coref/authors-dev", 90.8),
+        ("coref/ecb-dev", 65.9),
+        ("disease/dev-partial", 78.9),
+        ("wiki/dev", 98.7),
+    ],
+)
+def test_clustering(data, name, expected):
+    assert cluster_accuracy.figures_of(data, name)["b3_f1"] >= expected - 1
