@@ -1,0 +1,1 @@
+"""Understanding names: their words, the role of each, and how two names align."""

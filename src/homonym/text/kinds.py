@@ -1,0 +1,33 @@
+"""What the free text of a `type` says: a person, a place, an organisation, something else, or no name at all."""
+
+import functools
+import re
+
+PERSON, PLACE, ORGANIZATION, OTHER, NO_NAME = (1 << bit for bit in range(5))
+
+_SPELLINGS = {
+    PERSON: "per pers person persname persons people human individual personne persona personen persoon osoba q5",
+    PLACE: """loc location place placename places gpe geo geographic geographical fac facility city town village county
+        country state province region continent settlement municipality river lake mountain island street building ort
+        stadt lieu ville lugar luogo plaats miejsce""",
+    ORGANIZATION: """org orgname organization organisation organizations organisations company corporation corporate
+        business firm institution agency party university team körperschaft unternehmen entreprise organización
+        organizzazione organisatie""",
+    OTHER: "work werk book film product prod pro event evt law language",
+    NO_NAME: "ordinal cardinal date time percent money quantity",
+}
+_KINDS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
+_WORD = re.compile(r"[^\W_]+")
+
+
+def kind_of(type_: object) -> int:
+    """A bit for each kind that the type names, or 0."""
+    if isinstance(type_, list):
+        type_ = " ".join(map(str, type_))
+    return _kind_of(type_[:200]) if isinstance(type_, str) else 0
+
+
+@functools.lru_cache(4096)
+def _kind_of(type_: str) -> int:
+    kinds = sum({_KINDS.get(word, 0) for word in _WORD.findall(type_.casefold())})
+    return kinds if kinds == NO_NAME else kinds & ~NO_NAME

@@ -1,0 +1,47 @@
+"""The year in a date, however it is spelled."""
+
+import datetime
+import re
+
+from homonym.records import Document
+
+NO_YEAR = 0
+
+_DATE_KEYS = ("date", "Date", "DATE")
+_YEAR = re.compile(r"^(-)?(\d{4})(?:[01]\d[0-3]\d(?:t.*)?$|(?!\d))|(?<![\d:+])(\d{4})(?![\d:])")
+_EARLY_YEAR = re.compile(r"(?:[a-z]{1,5}\.? ?)?(-)?(\d{1,3})(?:-\d\d-\d\d)?\??\s*(?:a\.?d\.?|c\.?e\.?)?")
+_BEFORE_CHRIST = re.compile(r"\s*(?:b\.?c\.?(?:e\.?)?|v\. ?chr\.?)$")
+_LIFE = re.compile(
+    r"[(,（]\s*(?:(?:ca?|fl)\.\s?)?(\d{3,4})?\??\s?[-–—]\s?(?:ca?\.\s?)?(\d{3,4})?\??\s*[)）]?\.?$"
+    r"|[(,]\s*(?:b\.|born|\*|geb\.)\s?(\d{3,4})\)?\.?$|[(,]\s*(?:d\.|died|†|gest\.)\s?(\d{3,4})\)?\.?$"
+)
+_LATEST = 2200
+
+
+def year_of(date: object) -> int:
+    """Of a number, a date or text such as `1745-03-02`, `2 March 1745` and `c. 1745`; otherwise NO_YEAR."""
+    if isinstance(date, datetime.date):
+        return date.year if isinstance(date.year, int) else NO_YEAR
+    if isinstance(date, float) and date.is_integer():
+        date = int(date)
+    if date is None or isinstance(date, bool | float | list | dict):
+        return NO_YEAR
+    text, before_christ = _BEFORE_CHRIST.subn("", str(date)[:100].strip().lower())
+    if not (found := _YEAR.search(text) or _EARLY_YEAR.fullmatch(text)):
+        return NO_YEAR
+    year = int(found[2] or found[3])
+    return -year if found[1] or before_christ else year if year <= _LATEST else NO_YEAR
+
+
+def date_of(document: Document) -> object:
+    """A table's header may have capitals."""
+    for key in _DATE_KEYS:
+        if (date := document.get(key)) is not None and date != "" and date == date:  # a DataFrame's gap is NaN
+            return date
+    return None
+
+
+def life_in_heading(name: str) -> tuple[int, int]:
+    """The years of birth and death in `Kraus, Karl (1874-1936)`."""
+    found = _LIFE.search(name[-40:])
+    return (int(found[1] or found[3] or 0), int(found[2] or found[4] or 0)) if found else (NO_YEAR, NO_YEAR)
