@@ -180,5 +180,5 @@ def test_info_describes_and_verifies_a_clustering_state(cli, tmp_path):
 
 def test_info_describes_the_model(cli, example_model):
     info = json.loads(cli("info", example_model, "--verify").out)
-    assert (info["method"], info["format_version"], info["partial"]) == ("full", 1, False)
+    assert (info["method"], info["format_version"], info["partial"]) == ("full", 2, False)
     assert info["bytes"] == sum(path.stat().st_size for path in example_model.glob("*.npy"))
