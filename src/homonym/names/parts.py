@@ -56,7 +56,7 @@ def _list(names: Names, asking: bool, parts: Parts, joined: Bytes, initials: Byt
         filled = words = last = 0
         for i in range(names.bounds[name], names.bounds[name + 1]):
             word, letters = names.words[i], letters_of(names, i)
-            if word.role == CORE or word.role == QUALIFIER:
+            if word.role == CORE or (word.role == QUALIFIER and asking):
                 count = _put(parts, count, name, i, WHOLE_WORD, _stem_key(letters))
             if word.role == CORE and asking:
                 for cut in range(1, min(LONGEST_ENDING, len(letters) // 2, len(letters) - SHORTEST_STEM) + 1):

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -83,7 +84,7 @@ def sound_of(letters: Bytes) -> int:
     return key
 
 
-@helper
+@numba.njit(inline="always")
 def letters_of(names: Names, word: int) -> Bytes:
     return names.letters[names.words[word].start : names.words[word].start + names.words[word].length]
 
@@ -120,7 +121,8 @@ def scan_words(table: CharacterTable, lists: WordLists, text: UInts, names: Name
         while position < len(text):
             character = np.int64(text[position])
             kind = describe(table, character)[0]
-            if character in _BREAKS and (resumed := _after_line_break(table, text, position + 1)):
+            resumed = _after_line_break(table, text, position + 1) if character in _BREAKS else 0
+            if resumed:
                 position = resumed
                 continue
             if kind < UNSPACED and kind != MARK and kind != INVISIBLE:
