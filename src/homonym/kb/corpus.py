@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from homonym.kb.entities import Ids
 from homonym.kb.shards import ANNOTATED, UNLABELLED
@@ -35,11 +36,14 @@ class Corpus(NamedTuple):
     subject: Longs  # the entity that it defines, or a negative number
     fields: Ragged
     related: Ragged  # keys of ids
+    year: NDArray[np.int16]
+    marked: Bools  # whether it says where its mentions are
     document: Longs  # of each mention
     start: Longs  # in `texts.characters`
     end: Longs
     entity: Longs  # or NIL or UNLABELLED
     candidates: Ragged  # keys of ids
+    mention_kind: Bytes
 
     def mention_draws(self, seed: int) -> Doubles:
         """A number from 0 to 1 for each mention, the same wherever its document lies."""
@@ -53,10 +57,16 @@ def draws(keys: Longs, seed: int) -> Doubles:
 
 
 def open_corpus(shard: Path | Table, ids: Ids, fold: Fold = NO_FOLD, *, held_out: bool = False) -> Corpus:
-    """A shard's documents outside the fold, or those in it."""
+    """A shard's documents outside the fold, or those in it. One that marks no mentions is in no fold."""
     table = load(shard) if isinstance(shard, Path) else shard
+    kind, documents = int(table["kind"][0]), table["documents"]
+    inside = fold.holds_out(kind, documents["key"]) & documents["marked"]
+    return read_corpus(table, ids, np.flatnonzero(inside == held_out))
+
+
+def read_corpus(table: Table, ids: Ids, rows: Longs) -> Corpus:
+    """The chosen documents of a shard."""
     kind, documents, mentions = int(table["kind"][0]), table["documents"], table["mentions"]
-    rows = np.flatnonzero(fold.holds_out(kind, documents["key"]) == held_out)
     chosen = select(bounds_of(documents["mentions"]), rows, len(mentions["start"]))
     documents, mentions = take(documents, rows), take(mentions, chosen.values)
     texts = Texts(np.empty(documents["length"].sum(), np.uint32), bounds_of(documents["length"]))
@@ -69,11 +79,14 @@ def open_corpus(shard: Path | Table, ids: Ids, fold: Fold = NO_FOLD, *, held_out
         subject=np.full(len(rows), UNLABELLED) if kind == ANNOTATED else ids.find(documents["key"]),
         fields=documents["fields"],
         related=documents["related"],
+        year=documents["year"],
+        marked=documents["marked"],
         document=document,
         start=mentions["start"] + texts.bounds[document],
         end=mentions["end"] + texts.bounds[document],
         entity=ids.find(mentions["target"]),
         candidates=mentions["candidates"],
+        mention_kind=mentions["kind"],
     )
 
 

@@ -11,7 +11,7 @@ from homonym.kb.entities import Entities, Ids, Redirects
 from homonym.kb.profiles import Profiles
 from homonym.kb.spelling import Spelling
 from homonym.kb.vocabulary import Vocabulary, open_vocabulary
-from homonym.kernels.compiled import Floats
+from homonym.kernels.compiled import Floats, Longs
 from homonym.storage.tables import Table, load
 
 # For each table, the scratch files that hold its columns.
@@ -55,6 +55,11 @@ class Knowledge:
     @cached_property
     def profiles(self) -> Profiles:
         return Profiles(*(self["profiles"][name] for name in Profiles._fields))
+
+    @cached_property
+    def parts(self) -> Longs:
+        """The index of the parts of names."""
+        return np.asarray(self["parts"]["key"])
 
     @cached_property
     def spelling(self) -> Spelling:

@@ -19,6 +19,7 @@ from homonym.text.sparse import term_of
 from homonym.text.tokens import AFTER_PARAGRAPH, PUNCTUATION, Texts, Tokens, tokenize, tokenize_ranges
 
 LONGEST_MATCH = 24  # tokens
+ADDED = -1  # in place of the documents in which an alias was seen, if it came after training
 _AHEAD, _TOKENS_AHEAD = 8, 3
 _NAME_PROBABILITY = 0.3  # an alias that is linked this often is one of the text's other names
 
@@ -53,6 +54,7 @@ def read_texts(texts: Texts, fields: Ragged, vocabulary: Vocabulary, layers: Seq
     if len(layers) > 1:
         added = match_aliases(layers[1], tokens)
         added.probability[added.stop - added.first > 1] = 1  # nobody adds a phrase that is not to be found
+        added.seen[:] = ADDED
         joined = concatenate([matches._asdict(), added._asdict()])
         matches = Matches(**take(joined, np.lexsort((joined["stop"], joined["first"]))))
     return Reading(texts, build_context(tokens, words.rarity, name, fields), words.capitals, matches)
@@ -78,6 +80,7 @@ def count_occurrences(corpus: Corpus, aliases: Aliases) -> Table:
     covered_until = np.zeros(len(tokens.start) + 1, np.int64)
     np.maximum.at(covered_until, spans.first, spans.stop)
     outside = matches.stop > np.maximum.accumulate(covered_until)[matches.first]
+    outside &= corpus.marked[owners(tokens.bounds)[matches.first]]
     anchors = identify(tokenize_ranges(corpus.texts.characters, corpus.start, corpus.end))
     anchor = look_up(aliases.index.keys, anchors.key)
 

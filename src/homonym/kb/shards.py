@@ -13,8 +13,10 @@ from homonym.kernels.compiled import Longs
 from homonym.records import Located, Mention
 from homonym.storage.tables import Ragged, Table, bounds_of, from_bytes, from_strings, sort_by_key
 from homonym.text.features import field_terms
+from homonym.text.kinds import kinds_of
 from homonym.text.names import without_qualifier
 from homonym.text.tokens import hash_strings
+from homonym.text.years import NO_YEAR, years_of
 
 if TYPE_CHECKING:
     from homonym.formats.mediawiki.dump import Page
@@ -85,7 +87,10 @@ def shard_of_documents(documents: Sequence[Located]) -> Table:
     targets = hash_strings([m.get("entity") or "" for m in mentions])
     shard["mentions"]["target"] = np.where(np.array(labels, np.int64) < 0, labels, targets).astype(np.int64)
     shard["mentions"]["candidates"] = keys_of_lists([m.get("candidates") or () for m in mentions])
-    shard["documents"]["fields"] = field_terms([document for _, document in documents])
+    shard["mentions"]["kind"] = kinds_of(mentions)
+    records = [document for _, document in documents]
+    shard["documents"] |= {"fields": field_terms(records), "year": years_of(records)}
+    shard["documents"]["marked"] = np.array([record.get("mentions") is not None for record in records], bool)
     return shard
 
 
@@ -118,12 +123,15 @@ def _shard(
             "mentions": np.array([len(text.mentions) for text in texts], np.int64),
             "fields": Ragged(np.zeros(len(texts) + 1, np.int64), np.zeros(0, np.uint32)),
             "related": _no_keys(len(texts)),
+            "year": np.full(len(texts), NO_YEAR, np.int16),
+            "marked": np.ones(len(texts), bool),
         },
         "mentions": {
             "start": np.array(starts, np.int64),
             "end": np.array(ends, np.int64),
             "target": hash_strings(targets),
             "candidates": _no_keys(len(starts)),
+            "kind": np.zeros(len(starts), np.uint8),
         },
         "names": {"name": from_strings(name for name, _ in names), "target": hash_strings([t for _, t in names])},
         "ids": _id_run(ids, links or Counter()),

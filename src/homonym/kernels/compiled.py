@@ -57,6 +57,11 @@ def helper(function: F) -> F:
     return _compile(function, no_cpython_wrapper=True, forceinline=True, **helper_options())
 
 
+def slicing_helper(function: F) -> F:
+    """A helper that returns a part of an array. Without reference counts, only Numba's own inlining allows that."""
+    return cast(F, numba.njit(inline="always")(function))
+
+
 def checked_helper(function: F) -> F:
     """A helper that follows indices read from a stored file."""
     return _compile(function, no_cpython_wrapper=True, forceinline=True, boundscheck=True, **helper_options())

@@ -16,7 +16,7 @@ from homonym.kernels.simd import add_rows, add_scaled, add_to_rows, sum_of_rows
 Inputs = tuple[Longs, Bytes, Floats]
 
 # Any width works. At the usual ones the sum stays in registers.
-_sum_16, _sum_32, _sum_40, _sum_64 = map(sum_of_rows, (16, 32, 40, 64))
+_sum_16, _sum_32, _sum_40, _sum_64, _sum_96 = map(sum_of_rows, (16, 32, 40, 64, 96))
 
 
 class Network(NamedTuple):
@@ -120,7 +120,9 @@ def _row(inputs: Inputs, row: Integer) -> tuple[Bytes, Floats]:
 def _apply(layer: Floats, rows: Bytes | Ints, values: Floats, out: Floats) -> None:
     """out = max(0, bias + values @ layer[rows])"""
     bias = layer[-1]
-    if len(out) == 64:
+    if len(out) == 96:
+        _sum_96(out, bias, layer, rows, values)
+    elif len(out) == 64:
         _sum_64(out, bias, layer, rows, values)
     elif len(out) == 40:
         _sum_40(out, bias, layer, rows, values)

@@ -5,14 +5,16 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from homonym.kb.matching import read_texts
-from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
+from homonym.kernels.compiled import Bools, Bytes, Doubles, Floats, Longs
 from homonym.linking.lexicon import Lexicon
-from homonym.storage.tables import Ragged, owners
+from homonym.storage.tables import Ragged, owners, positions
 from homonym.text.abbreviations import Abbreviation, find_abbreviations
 from homonym.text.context import Spans, token_spans
 from homonym.text.tokens import RECASED, Texts
+from homonym.text.web import find_addresses
 
 # Beside NIL, a mention can have this outcome: its entity is in the KB, but not among its candidates.
 MISSED = -2
@@ -21,7 +23,8 @@ Explanation = list[dict[str, Any]]
 
 
 class Batch:
-    def __init__(self, lexicon: Lexicon, texts: Texts, fields: Ragged) -> None:
+    def __init__(self, lexicon: Lexicon, texts: Texts, fields: Ragged, years: NDArray[np.int16]) -> None:
+        self.years = years  # of the documents
         layers = [layer.aliases for layer in lexicon.layers]
         self.texts, self.context, self.capitals, self.matches = read_texts(
             texts, fields, lexicon.trained.vocabulary, layers
@@ -39,6 +42,12 @@ class Batch:
         """The first token of each short form, where it is defined."""
         starts = [each.short_start for found in self.abbreviations for each in found.values()]
         return np.searchsorted(self.tokens.start, starts).clip(0, len(self.tokens.start) - 1)
+
+    @cached_property
+    def addresses(self) -> Longs:
+        """The tokens of web and e-mail addresses."""
+        starts, ends = find_addresses(self.text, self.texts.bounds)
+        return positions(np.searchsorted(self.tokens.start, starts), np.searchsorted(self.tokens.start, ends))
 
     @cached_property
     def word_in_document(self) -> Longs:
@@ -70,6 +79,7 @@ class Mentions(NamedTuple):
     recased: Bools  # whether the text around is all in one case
     has_list: Bools  # whether the mention brings its own candidates
     lists: Ragged  # the keys of their ids
+    kind: Bytes  # what its given type says
 
 
 class Ranking(NamedTuple):
@@ -87,4 +97,11 @@ def mentions_at(batch: Batch, document: Longs, start: Longs, end: Longs, lists: 
         lists = Ragged(np.zeros(len(start) + 1, np.int64), np.zeros(0, np.int64))
     spans = token_spans(batch.tokens, document, start, end)
     recased = np.append(batch.tokens.gap, np.uint8(0))[spans.first] & RECASED != 0
-    return Mentions(start, end, spans, batch.slices(start, end), recased, np.diff(lists.bounds) > 0, lists)
+    has_list, kind = np.diff(lists.bounds) > 0, np.zeros(len(start), np.uint8)
+    return Mentions(start, end, spans, batch.slices(start, end), recased, has_list, lists, kind)
+
+
+def mentions_of(batch: Batch, first: Longs, stop: Longs) -> Mentions:
+    """From ranges of tokens."""
+    document = np.searchsorted(batch.tokens.bounds, first, side="right") - 1
+    return mentions_at(batch, document, batch.tokens.start[first], batch.tokens.end[stop - 1])

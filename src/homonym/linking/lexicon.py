@@ -5,13 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.kb.aliases import all_links, sense_weights
+from homonym.kb.collection import NO_COLLECTION, Collection
 from homonym.kb.entities import describe_entities
 from homonym.kb.index import decode_counts
 from homonym.kb.knowledge import Knowledge
+from homonym.kb.names import ENTITY_BITS, bearers_of
 from homonym.kb.shards import NIL
 from homonym.kernels.compiled import Bools, Bytes, Floats, Longs
 from homonym.records import Entity
-from homonym.storage.tables import Table, concatenate, look_up, owners, ranks, select, take, to_strings
+from homonym.storage.tables import Table, concatenate, look_up, owners, positions, ranks, select, take, to_strings
 
 _ADDED_SHARE = 0.3  # an added entity has no links, yet must stand a chance beside a famous namesake
 
@@ -46,6 +48,8 @@ class Lexicon:
         self.layers = [trained] if added is None else [trained, added]
         self.first_added = len(trained.entities.key)
         self.size = sum(len(layer.entities.key) for layer in self.layers)
+        self.has_names = "names" in trained  # a model of format 1 has not
+        self.collection = Collection(**trained["collection"]) if "collection" in trained else NO_COLLECTION
 
     def find(self, keys: Longs) -> Longs:
         """The entity that each id's key stands for today, or a negative number."""
@@ -76,6 +80,24 @@ class Lexicon:
             for layer, rows, first in zip(self.layers, parts, (0, self.first_added), strict=False)
         ]
         return tables[0] if len(tables) == 1 else concatenate(tables)
+
+    def count_bearers(self, keys: Longs) -> Longs:
+        """How many entities have a name with each part."""
+        found = [bearers_of(layer.parts, keys) for layer in self.layers]
+        return np.sum([stop - start for start, stop in found], axis=0)  # type: ignore[no-any-return]
+
+    def bearers(self, keys: Longs) -> tuple[Longs, Longs]:
+        """Pairs of a key's place and an entity that has a name with that part."""
+        asking, entities = [], []
+        for number, layer in enumerate(self.layers):
+            start, stop = bearers_of(layer.parts, keys)
+            entity = layer.parts[positions(start, stop)] & (1 << ENTITY_BITS) - 1
+            if len(entity) and entity.max() >= len(layer.entities.key):
+                raise IndexError("a name belongs to an entity that does not exist")
+            entity = entity + self.first_added if number else self._follow_edits(entity)
+            asking.append(np.repeat(np.arange(len(keys)), stop - start)[entity != NIL])
+            entities.append(entity[entity != NIL])
+        return np.concatenate(asking), np.concatenate(entities)
 
     def aliases(self, keys: Longs) -> list[Longs]:
         """For each layer, the alias with each key, or -1."""

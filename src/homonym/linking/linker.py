@@ -16,7 +16,9 @@ from homonym.linking.lexicon import Lexicon
 from homonym.records import Document, Mention
 from homonym.storage.tables import distinct, group_rows, owners, take
 from homonym.text.features import field_terms
+from homonym.text.kinds import kinds_of
 from homonym.text.tokens import pack
+from homonym.text.years import years_of
 
 # NIL must be this many times as likely as the best candidate: a wrong NIL loses a link and founds a duplicate entity.
 _NIL_ODDS = 1.5
@@ -70,7 +72,7 @@ def link_documents(lexicon: Lexicon, method: Method, documents: Sequence[Documen
 
 
 def _link_batch(lexicon: Lexicon, method: Method, documents: Sequence[Document], request: Request) -> Linked:
-    batch = Batch(lexicon, pack([document["text"] for document in documents]), field_terms(documents))
+    batch = Batch(lexicon, pack([document["text"] for document in documents]), field_terms(documents), years_of(documents))
     mentions, given, detection = _collect_mentions(batch, method, documents, request.threshold)
     answers: list[Mention] = []
     unknown = []
@@ -111,7 +113,7 @@ def _collect_mentions(
         has_list = np.append(has_list, np.zeros(len(kept), bool))[order]
         keys = take(keys._replace(bounds=np.pad(keys.bounds, (0, len(kept)), "edge")), order)
         given = list(map((given + [{}] * len(kept)).__getitem__, order.tolist()))
-    return mentions_at(batch, document, start, end, keys)._replace(has_list=has_list), given, detection
+    return mentions_at(batch, document, start, end, keys)._replace(has_list=has_list, kind=kinds_of(given)), given, detection
 
 
 def _answer(

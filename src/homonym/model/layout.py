@@ -21,7 +21,11 @@ def _ragged(name: str, rows: str, dtype: str) -> dict[str, str]:
     return {f"{name}.bounds": f"i8 {rows}+1", f"{name}.values": f"{dtype} {name}"}
 
 
-# The trained knowledge base has these two groups, and so has the one that `add` lays over it.
+def _ranker(name: str) -> dict[str, str]:
+    return {f"{name}.hidden": f"f4 inputs+1 {name}", f"{name}.linear": "f4 inputs", f"{name}.output": f"f4 {name}"}
+
+
+# The trained knowledge base has these three groups, and so has the one that `add` lays over it.
 _NAMES = {
     "entities.key": "i8 entities",
     "entities.flags": "u1 entities",
@@ -57,6 +61,15 @@ _NAMES_OF_FULL = {
     **_ragged("profiles.words", "entities", "u4"),
     **_ragged("profiles.pages", "entities", "u4"),
 }
+# A model that was migrated from format 1 lacks these, and what `_WITH_PARTS` has.
+_PARTS = {
+    **_ragged("names.text", "entities", "u1"),
+    "names.kind": "u1 entities",
+    "names.life": "i2 entities 2",
+    "names.position": "f4 entities 2",
+    "names.inlinks": "f4 entities",
+    "parts.key": "i8 parts",
+}
 _VOCABULARY = {
     "vocabulary.key": "i8 words",
     "vocabulary.directory": "i8 word_buckets+2",
@@ -74,12 +87,15 @@ _CLASSIFIERS = {
     **_ragged("weights.terms", "layers", "u4"),
     **_ragged("weights.first", "layers", "i1"),
 }
-_RANKERS = {"detector.weights": "f4 features+1 8"} | {
-    f"{table}.{ranker}.{array}": form.format(f"{table}.{ranker}")
-    for table in ("ranker", "defaults")
-    for ranker in ("local", "collective")
-    for array, form in (("hidden", "f4 inputs+1 {}"), ("linear", "f4 inputs"), ("output", "f4 {}"))
+_RANKERS = {
+    "detector.weights": "f4 features+1 8",
+    "ranker.learned": "b1 inputs",
+    **_ranker("ranker.local"),
+    **_ranker("ranker.collective"),
+    **_ranker("defaults.local"),
+    **_ranker("defaults.collective"),
 }
+_WITH_PARTS = {"collection.key": "i8 events", "collection.amount": "f4 events", **_ranker("defaults.verifier")}
 _EDITS = {
     **_ragged("journal", "edits", "u1"),
     "added.moved.key": "i8 edits",
@@ -97,6 +113,8 @@ def check_model(stored: Stored) -> None:
         raise damaged(stored.folder, f"{MANIFEST} has impossible metadata ({error})") from error
     names = _NAMES | (_NAMES_OF_FULL if method == "full" else {})
     layout = names | _VOCABULARY | ({} if method == "prior" else _CLASSIFIERS) | (_RANKERS if method == "full" else {})
+    if method == "full" and "parts.key" in stored.arrays:
+        names, layout = names | _PARTS, layout | _PARTS | _WITH_PARTS
     if "journal.bounds" in stored.arrays:
         layout |= _EDITS | {f"added.{name}": re.sub(r" (?=\D)", " added.", form) for name, form in names.items()}
     stored.check_layout(layout)

@@ -1,5 +1,6 @@
 """An opened model."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -41,8 +42,10 @@ class Model:
                 from homonym.linking.ranking.full import FullMethod
                 from homonym.linking.ranking.stored import open_rankers
 
-                rankers = (open_rankers(tables[name], metadata["features"]) for name in ("ranker", "defaults"))
-                self._method = FullMethod(self._lexicon, *rankers)
+                names = metadata["features"]
+                fitted, defaults = (open_rankers(tables[name], names) for name in ("ranker", "defaults"))
+                unlearned = list(itertools.compress(names, ~tables["ranker"]["learned"]))
+                self._method = FullMethod(self._lexicon, tables["detector"]["weights"], fitted, defaults, unlearned)
 
     def link(
         self, document: str | Document, *, top: int = 0, explain: bool = False, threshold: float | None = None

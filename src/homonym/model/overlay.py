@@ -65,7 +65,9 @@ def _build(shard: Table, trained: Knowledge) -> Table:
         tables["entities"]["flags"] = added.entities.flags | trained.entities.flags[before] * (before >= 0)
         if full:
             tables["profiles"] = _profiles(open_corpus(shard, added.ids), added, trained, before)
-        return tables
+        if "names" in trained:
+            tables["names"]["inlinks"] = np.where(before >= 0, trained["names"]["inlinks"][before], np.float32(0))
+        return {name: table for name, table in tables.items() if name in trained}
 
 
 def _profiles(corpus: Corpus, added: Knowledge, trained: Knowledge, before: Longs) -> Table:

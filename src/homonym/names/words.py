@@ -2,11 +2,10 @@
 
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.kernels.compiled import Bytes, Longs, UInts, helper, kernel
+from homonym.kernels.compiled import Bytes, Longs, UInts, helper, kernel, slicing_helper
 from homonym.names.lexicon import WordLists, facts_of, place_of, word_key
 from homonym.text.characters import (
     DIGIT,
@@ -84,7 +83,7 @@ def sound_of(letters: Bytes) -> int:
     return key
 
 
-@numba.njit(inline="always")
+@slicing_helper
 def letters_of(names: Names, word: int) -> Bytes:
     return names.letters[names.words[word].start : names.words[word].start + names.words[word].length]
 

@@ -2,6 +2,12 @@
 
 import functools
 import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from homonym.kernels.compiled import Bytes
+from homonym.records import Mention
 
 PERSON, PLACE, ORGANIZATION, OTHER, NO_NAME = (1 << bit for bit in range(5))
 
@@ -25,6 +31,10 @@ def kind_of(type_: object) -> int:
     if isinstance(type_, list):
         type_ = " ".join(map(str, type_))
     return _kind_of(type_[:200]) if isinstance(type_, str) else 0
+
+
+def kinds_of(mentions: Sequence[Mention]) -> Bytes:
+    return np.array([kind_of(mention["type"]) if "type" in mention else 0 for mention in mentions], np.uint8)
 
 
 @functools.lru_cache(4096)

@@ -2,6 +2,10 @@
 
 import datetime
 import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
 
 from homonym.records import Document
 
@@ -15,6 +19,7 @@ _LIFE = re.compile(
     r"[(,（]\s*(?:(?:ca?|fl)\.\s?)?(\d{3,4})?\??\s?[-–—]\s?(?:ca?\.\s?)?(\d{3,4})?\??\s*[)）]?\.?$"
     r"|[(,]\s*(?:b\.|born|\*|geb\.)\s?(\d{3,4})\)?\.?$|[(,]\s*(?:d\.|died|†|gest\.)\s?(\d{3,4})\)?\.?$"
 )
+_LIFE_ENDS = frozenset(")）.?-–—0123456789")
 _LATEST = 2200
 
 
@@ -41,7 +46,11 @@ def date_of(document: Document) -> object:
     return None
 
 
+def years_of(documents: Sequence[Document]) -> NDArray[np.int16]:
+    return np.array([year_of(date_of(document)) for document in documents], np.int16)
+
+
 def life_in_heading(name: str) -> tuple[int, int]:
     """The years of birth and death in `Kraus, Karl (1874-1936)`."""
-    found = _LIFE.search(name[-40:])
+    found = name[-1:] in _LIFE_ENDS and _LIFE.search(name[-40:])
     return (int(found[1] or found[3] or 0), int(found[2] or found[4] or 0)) if found else (NO_YEAR, NO_YEAR)

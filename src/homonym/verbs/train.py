@@ -95,8 +95,10 @@ def train(
             parts |= job.phase("weights", lambda job: build_weights(job, shards.documents, parts, build))
         if build.full:
             from homonym.linking.ranking.stored import feature_names
+            from homonym.linking.training.collection import build_collection
             from homonym.linking.training.stages import build_ranker
 
+            parts |= build_collection(job, shards.documents, parts, build.fold)
             parts |= build_ranker(job, shards.documents, catalogue, build)
         (nil_rate,) = job.executor.map(_nil_rate, [parts])
         metadata: dict[str, Any] = {

@@ -13,6 +13,7 @@ from homonym.errors import HomonymWarning
 from homonym.kb.aliases import NAME, SHORTENED, SYNONYM, count_names, name_forms
 from homonym.kb.entities import count_links, describe_entities, merge_ids, resolve_redirects, select_entities
 from homonym.kb.knowledge import Knowledge, Parts
+from homonym.kb.names import describe_names
 from homonym.kb.shards import ARTICLE, CANDIDATE, CITED, LISTED, NIL
 from homonym.kernels.hashing import KEY_SPACE
 from homonym.runtime.job import Job
@@ -47,7 +48,37 @@ def build_catalogue(
     parts["redirects"] = [job.gather("Resolving redirects", partial(_redirect, ids, dict(parts)), blocks)]
     if census["described"].any():
         _warn_of_unknown(job, ids, parts, blocks)
-    return Catalogue(parts, job.map("Listing names", partial(_name, ids, parts, spelled), blocks), is_partial)
+    names = job.map("Listing names", partial(_name, ids, parts, spelled), blocks)
+    if spelled:
+        parts |= job.phase("names", partial(_index_names, shards, ids, dict(parts), blocks))
+    return Catalogue(parts, names, is_partial)
+
+
+def _index_names(shards: Sequence[Path], ids: Path, parts: Parts, blocks: Sequence[Block], job: Job) -> Parts:
+    runs = job.map("Parsing names", partial(_parse_names, ids, parts), blocks)
+    links = [(run, "") for run in job.map("Listing in-links", partial(_list_inlinks, parts), shards)]
+    return {
+        "names": [
+            job.gather("Describing entities", partial(load, within="names"), runs),
+            job.reduce("Counting in-links", _count_inlinks, links, len(Knowledge(parts=parts).entities.key)),
+        ],
+        "parts": [job.sort("Indexing names", [(run, "parts") for run in runs], KEY_SPACE)],
+    }
+
+
+def _parse_names(ids: Path, parts: Parts, block: Block) -> Table:
+    entities = Knowledge(parts=parts).entities
+    rows = look_up(entities.key, load(ids)["key"][slice(*block)])
+    return describe_names(entities, rows[rows >= 0])
+
+
+def _list_inlinks(parts: Parts, shard: Path) -> Table:
+    entity = Knowledge(parts=parts).ids.find(load(shard)["documents"]["related"].values)
+    return {"key": np.sort(entity[entity >= 0])}
+
+
+def _count_inlinks(run: Table, low: int, high: int) -> Table:
+    return {"inlinks": np.bincount(run["key"] - low, minlength=high - low).astype(np.float32)}
 
 
 def _by_size(ids: Path, block: Block) -> list[Block]:

@@ -1,11 +1,11 @@
-"""Candidates beyond the exact alias: near spellings, long forms of abbreviations, and full names for surnames."""
+"""Candidates beyond the exact alias: by parts, by near spellings, by long forms, and by full names for surnames."""
 
 import re
 from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kb.aliases import IN_LOWER_CASE, NAME, SYNONYM, WITH_CAPITALS, Aliases, Names, identify
+from homonym.kb.aliases import IN_LOWER_CASE, NAME, SYNONYM, WITH_CAPITALS, Aliases, Names, all_links, identify, sense_weights
 from homonym.kb.index import decode_counts
 from homonym.kb.likeness import CODES_DIFFER, LENGTH, LIKENESS
 from homonym.kb.rewrites import rewrite
@@ -13,10 +13,14 @@ from homonym.kb.shards import NIL
 from homonym.kb.spelling import NEAREST, nearest_aliases
 from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.linking.batch import Batch, Mentions
+from homonym.linking.candidates.bearers import Bearers, Named, find_bearers, parse_mentions
+from homonym.linking.candidates.crowds import choose_bearers
 from homonym.linking.lexicon import Lexicon, Senses
+from homonym.names.lexicon import ADDRESS
+from homonym.names.spans import token_facts
 from homonym.storage.tables import Ragged, concatenate, group_rows, look_up, owners, select
 from homonym.text.names import spell
-from homonym.text.tokens import CAPITALISED, Tokens, pack, tokenize, tokenize_ranges
+from homonym.text.tokens import CAPITALISED, PUNCTUATION, Tokens, pack, tokenize, tokenize_ranges
 
 # How a mention relates to its antecedent.
 UNRELATED, SURNAME, FIRST_NAME, ABBREVIATION = range(4)
@@ -25,7 +29,9 @@ _WELL_KNOWN = 3  # links; an alias with as many is not searched for near spellin
 _SENSES_OF_A_VARIANT = 3
 _SENSES_ALWAYS_RANKED, _HOPELESS, _RARE_SENSE = 4, 0.003, 0.04
 _LIKENESS_MARGIN = 0.3  # below the best variant's
-_LEAST_LIKE_A_NAME = 0.55  # a proper name is never a loose variant of another
+# A proper name is never a loose variant of another. Where the two can be aligned, the ranker sees that itself.
+_LEAST_LIKE_A_NAME, _LEAST_TO_ALIGN = 0.55, 0.3
+_NO_BEARERS = Bearers(*(np.zeros(0, dtype) for dtype in ("i8", "i8", "f4", "u1")))  # type: ignore[arg-type]
 _TRUST_IN_A_REWRITE = 0.85
 _WORD = re.compile(r"\w+(?:[-/&]\w+)*")
 
@@ -53,6 +59,8 @@ class Proposals(NamedTuple):
     antecedent: Longs  # a fuller mention in the same document, or -1
     relation: Longs
     inherited: tuple[Longs, Longs]  # pairs of a mention and a candidate of its antecedent
+    named: Named | None  # if the KB has the names to align them with
+    bearers: Bearers
 
     def pairs(self, probability: Doubles) -> list[tuple[Longs, Longs]]:
         """Pairs of a mention and a candidate, given the classifier's probabilities of the exact senses."""
@@ -61,6 +69,7 @@ class Proposals(NamedTuple):
             (self.exact.query[exact], self.exact.entity[exact]),
             (self.variants.mention[self.ranked], self.variants.entity[self.ranked]),
             self.inherited,
+            (self.bearers.owner, self.bearers.entity),
         ]
 
 
@@ -73,8 +82,13 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
     names.case[mentions.recased] = (restored * WITH_CAPITALS)[mentions.recased]
     aliases = lexicon.aliases(names.key)
     exact = lexicon.senses(aliases)
-    antecedent, relation = _full_names(mentions, tokens, names)
+    titles = _titles(batch, tokens) if lexicon.has_names else np.zeros(count, np.int64)
+    antecedent, relation = _full_names(mentions, tokens, names, titles)
     long_forms = _long_forms(batch, mentions, tokens, antecedent, relation)
+    named, bearers = None, _NO_BEARERS
+    if lexicon.has_names:
+        named = parse_mentions(lexicon, batch, mentions, long_forms)
+        bearers = _bearers(lexicon, batch, mentions, named, exact, long_forms)
 
     support = np.bincount(exact.query, exact.weight + _WELL_KNOWN * (exact.origin & (NAME | SYNONYM) != 0), count)
     searched = support < _WELL_KNOWN
@@ -90,15 +104,51 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
     is_name = (shapes[mentions.spans.stop - 1] == CAPITALISED) & ~mentions.recased
     is_name[list(long_forms)] = False
     likeness = variants.measures[:, LIKENESS]
-    ranked = (variants.prior > _RARE_SENSE) & (likeness >= _LEAST_LIKE_A_NAME * is_name[variants.mention])
+    least = _LEAST_LIKE_A_NAME if named is None else _LEAST_TO_ALIGN
+    ranked = (variants.prior > _RARE_SENSE) & (likeness >= least * is_name[variants.mention])
 
-    likely = likeness > 0.7
-    owner = np.concatenate([exact.query[exact.rank < _SENSES_OF_A_VARIANT], variants.mention[likely]])
-    likely_entity = np.concatenate([exact.entity[exact.rank < _SENSES_OF_A_VARIANT], variants.entity[likely]])
+    first, likely, agreeing = exact.rank < _SENSES_OF_A_VARIANT, likeness > 0.7, bearers.agreement > 0.7
+    owner = np.concatenate([exact.query[first], variants.mention[likely], bearers.owner[agreeing]])
+    likely_entity = np.concatenate([exact.entity[first], variants.entity[likely], bearers.entity[agreeing]])
     short = np.flatnonzero(antecedent >= 0)
     bounds, rows = _rows_of(owner, count, antecedent[short])
     inherited = short[owners(bounds)], likely_entity[rows]
-    return Proposals(tokens, names, aliases, exact, variants, ranked, long_forms, antecedent, relation, inherited)
+    if named is not None:
+        own_text = ~named.widened & (np.bincount(exact.query, minlength=count) > 1)
+        own_text[list(long_forms)] = False
+        exact = _with_namesakes(exact, bearers, own_text)
+    return Proposals(
+        tokens, names, aliases, exact, variants, ranked, long_forms, antecedent, relation, inherited, named, bearers
+    )
+
+
+def _bearers(
+    lexicon: Lexicon, batch: Batch, mentions: Mentions, named: Named, exact: Senses, long_forms: dict[int, str]
+) -> Bearers:
+    """Links say what a name means better than its parts do, so a name with several is not searched for."""
+    links = np.bincount(exact.query, all_links(exact.counts), len(named.number))
+    links[list(long_forms)] = 0
+    searched = ((links < _WELL_KNOWN) | named.widened) & ~mentions.has_list
+    found = find_bearers(lexicon, named.names, np.bincount(named.number, searched) > 0)
+    return choose_bearers(lexicon, batch, mentions, np.where(searched, named.number, -1), found)
+
+
+def _with_namesakes(exact: Senses, bearers: Bearers, asking: Bools) -> Senses:
+    """An alias keeps only so many senses. Other bearers of the very name join them."""
+    rows = np.flatnonzero((bearers.sameness > 0) & asking[bearers.owner])
+    rows = rows[look_up(np.sort(exact.query << 32 | exact.entity), bearers.owner[rows] << 32 | bearers.entity[rows]) < 0]
+    origin, counts = np.where(bearers.sameness[rows] > 1, NAME, SYNONYM).astype(np.uint8), np.zeros((len(rows), 4), "f4")
+    weight = sense_weights(all_links(counts), origin)
+    joining = Senses(bearers.owner[rows], bearers.entity[rows], np.full(len(rows), -1), counts, origin, weight)
+    return Senses(**concatenate([exact._asdict(), joining._asdict()]))
+
+
+def _titles(batch: Batch, tokens: Tokens) -> Longs:
+    """How many of each mention's tokens are a form of address and its dot."""
+    first, lengths = tokens.bounds[:-1], np.diff(tokens.bounds)
+    titled = (lengths > 1) & (token_facts(batch.texts.characters, tokens, first) & ADDRESS != 0)
+    dotted = np.append(tokens.shape, [0, 0])[first + 1] == PUNCTUATION
+    return np.minimum(titled * (1 + dotted), np.maximum(lengths - 1, 0))  # type: ignore[no-any-return]
 
 
 def _rows_of(owner: Longs, count: int, wanted: Longs) -> Ragged:
@@ -152,16 +202,17 @@ def _with_nil(senses: Senses, aliases: Aliases, alias: Longs) -> Senses:
     return Senses(**concatenate([senses._asdict(), nil._asdict()]))
 
 
-def _full_names(mentions: Mentions, tokens: Tokens, names: Names) -> tuple[Longs, Longs]:
+def _full_names(mentions: Mentions, tokens: Tokens, names: Names, titles: Longs) -> tuple[Longs, Longs]:
     """For each name of one word, the nearest longer name before it, or else after it, that ends or starts with it."""
-    count, lengths = len(mentions.start), np.diff(tokens.bounds)
+    count, starts = len(mentions.start), tokens.bounds[:-1] + titles
+    lengths = tokens.bounds[1:] - starts
     antecedent, relation = np.full(count, -1), np.full(count, UNRELATED)
     capitalised = names.case != IN_LOWER_CASE
     short, full = np.flatnonzero(capitalised & (lengths == 1)), np.flatnonzero(capitalised & (lengths > 1))
     document = mentions.spans.document
-    for kind, token in ((FIRST_NAME, tokens.bounds[full]), (SURNAME, tokens.bounds[full + 1] - 1)):
+    for kind, token in ((FIRST_NAME, starts[full]), (SURNAME, tokens.bounds[full + 1] - 1)):
         words, word = np.unique(tokens.word[token] ^ document[full], return_inverse=True)
-        wanted = look_up(words, tokens.word[tokens.bounds[short]] ^ document[short])
+        wanted = look_up(words, tokens.word[starts[short]] ^ document[short])
         asking, wanted = short[wanted >= 0], wanted[wanted >= 0]
         events = np.sort(word * count + full)
         place = np.searchsorted(events, wanted * count + asking)

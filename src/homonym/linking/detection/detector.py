@@ -59,10 +59,14 @@ def untrained_detector() -> Floats:
     return np.zeros((1, ROLES), np.float32)
 
 
+def is_trained(stored: Floats) -> bool:
+    return len(stored) > 1
+
+
 def open_detector(stored: Floats) -> Floats:
     if stored.shape not in ((1, ROLES), (1 << FEATURE_BITS, ROLES)):
         raise IndexError("the detector was made for other features")
-    return stored if len(stored) > 1 else np.zeros((1 << FEATURE_BITS, ROLES), np.float32)
+    return stored if is_trained(stored) else np.zeros((1 << FEATURE_BITS, ROLES), np.float32)
 
 
 def detect(weights: Floats, batch: Batch, strictness: float) -> Found:

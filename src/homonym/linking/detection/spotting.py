@@ -3,13 +3,15 @@
 import numpy as np
 
 from homonym.kb.aliases import IN_LOWER_CASE
+from homonym.kb.matching import ADDED
 from homonym.kernels.compiled import Bools, Ints, Longs, kernel
 from homonym.linking.batch import Batch, Found
 from homonym.text.dates import is_date_or_number, may_start_a_date
-from homonym.text.tokens import AFTER_SPACE, AFTER_STOP, CAPITALISED, LOWER_CASE, MIXED_CASE, NUMBER
+from homonym.text.tokens import AFTER_SPACE, AFTER_STOP, CAPITALISED, LOWER_CASE, MIXED_CASE, NUMBER, RECASED
 
 _LEAST_WITH_CAPITALS = 0.12
 _LEAST_WITHOUT, _LEAST_IF_EVERYDAY = 0.45, 0.7
+_ADDED_NAME = 0.9
 _EVERYDAY_RARITY = 0.55  # in a wiki of ten thousand pages, a word of one page in a hundred
 
 
@@ -28,14 +30,29 @@ def spot_aliases(batch: Batch, strictness: float) -> Found:
     return without_overlaps(batch, Found(first, stop, probability), np.argsort(first - stop, kind="stable"))
 
 
+def with_added_names(batch: Batch, found: Found) -> Found:
+    """A detector knows nothing of the entities that came after its training, so their very names are taken as found."""
+    matches, tokens = batch.matches, batch.tokens
+    added = np.flatnonzero(matches.seen == ADDED)
+    first, stop = matches.first[added].astype(np.int64), matches.stop[added].astype(np.int64)
+    named = (matches.case[added] != IN_LOWER_CASE) & (tokens.gap[first] & (AFTER_STOP | RECASED) == 0)
+    kept = (stop - first > 1) | named
+    if not kept.any():
+        return found
+    spans = Found(*map(np.append, found, (first[kept], stop[kept], np.full(kept.sum(), _ADDED_NAME, np.float32))))
+    return without_overlaps(batch, spans, np.lexsort((-spans.probability, spans.first - spans.stop)))
+
+
 def is_everyday_word(batch: Batch, tokens: Ints | Longs) -> Bools:
     return (batch.tokens.shape[tokens] == LOWER_CASE) & (batch.context.rarity[tokens] < _EVERYDAY_RARITY)  # type: ignore[no-any-return]
 
 
 def without_overlaps(batch: Batch, spans: Found, preference: Longs) -> Found:
-    """Take spans in the order of `preference` unless they overlap one already taken; then drop dates and numbers."""
-    tokens, taken = batch.tokens, np.zeros(len(preference), bool)
-    _take(spans, preference, np.zeros(len(tokens.start), bool), taken)
+    """Take spans in the order of `preference`, unless they overlap an address or one that is taken; then drop dates
+    and numbers."""
+    tokens, taken, covered = batch.tokens, np.zeros(len(spans.first), bool), np.zeros(len(batch.tokens.start), bool)
+    covered[batch.addresses] = True
+    _take(spans, preference, covered, taken)
     chosen = np.flatnonzero(taken)
     chosen = chosen[np.argsort(spans.first[chosen])]
     doubtful = np.flatnonzero(may_start_a_date(batch.texts.characters, tokens, spans.first[chosen]))

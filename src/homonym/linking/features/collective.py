@@ -8,8 +8,9 @@ from homonym.learn.features import AGAINST, EITHER, FOR
 from homonym.linking.candidates.proposals import ABBREVIATION
 from homonym.linking.candidates.rows import Rows, row_keys
 from homonym.linking.features.agreement import Votes, agreement
-from homonym.linking.features.declaration import COHERENCE, EARLIER_NAME, REPEATS, UNKNOWN, Columns, declare
-from homonym.linking.features.scene import Scene, gap
+from homonym.linking.features.declaration import COHERENCE, EARLIER_NAME, NEARBY, REPEATS, UNKNOWN, Columns, declare
+from homonym.linking.features.places import SCALES, nearness
+from homonym.linking.features.scene import Scene, gap, log1p
 from homonym.storage.tables import Ragged, group_rows
 
 # The first two have no reason of their own, and are shown under those of the local pass.
@@ -41,6 +42,14 @@ for _kind in _PROFILES:
             f"{_kind}_peak": (FOR, f"how much of that its three best {_kind} have"),
             f"{_kind}_agree_gap": (AGAINST, "how far that cosine is behind the mention's best"),
             f"{_kind}_peak_gap": (AGAINST, "how far that peak is behind the mention's best"),
+        },
+    )
+for _scale, _distance in SCALES.items():
+    COLLECTIVE += declare(
+        NEARBY,
+        **{
+            f"in_{_scale}": (FOR, f"log of the document's other likely places within about {_distance} km"),
+            f"in_{_scale}_gap": (AGAINST, "how far that is behind the mention's best"),
         },
     )
 _VOTER = 0.1
@@ -84,6 +93,11 @@ def measure_collective(scene: Scene, kept: Longs, rows: Rows, probability: Doubl
         measures[:, asking] = np.sqrt(agreement(profiles, votes, asked))
         for measure, values in zip((f"{kind}_agree", f"{kind}_peak"), measures.take(pair, axis=1), strict=True):
             columns |= {measure: values, f"{measure}_gap": gap(rows, values)}
+    if scene.lexicon.has_names and not np.isnan(scene.known["position"]).all():
+        near = np.zeros((len(SCALES), len(pairs)), np.float32)
+        near[:, asking] = log1p(nearness(scene.known["position"], votes, asked))
+        for scale, values in zip(SCALES, near.take(pair, axis=1), strict=True):
+            columns |= {f"in_{scale}": values, f"in_{scale}_gap": gap(rows, values)}
     return columns
 
 

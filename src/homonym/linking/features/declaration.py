@@ -10,6 +10,7 @@ from homonym.learn.features import Feature
 PRIOR, CLASSIFIER, NAME_MATCH, CONTEXT = "prior", "context classifier", "name match", "context words"
 POPULARITY, GIVEN_ORDER, EARLIER_NAME = "popularity", "given order", "fuller name"
 COHERENCE, REPEATS, UNKNOWN = "other entities", "other mentions", "unknown entity"
+LIFE_DATES, KIND, COLLECTION, NEARBY = "life dates", "type", "collection", "places nearby"
 
 Columns = dict[str, NDArray[Any]]  # by the features' names
 

@@ -10,9 +10,10 @@ from homonym.linking.features.collective import COLLECTIVE, measure_collective
 from homonym.linking.features.declaration import Columns
 from homonym.linking.features.local import LOCAL, measure_local
 from homonym.linking.features.scene import Scene
+from homonym.linking.features.spans import OF_SPANS
 from homonym.linking.features.sparse import NOTHING, SparseFeatures, pack_features
 
-FEATURES = [*LOCAL, *COLLECTIVE]
+FEATURES = [*LOCAL, *COLLECTIVE, *OF_SPANS]
 NUMBERS = {feature.name: number for number, feature in enumerate(FEATURES)}
 _CONTENDER = 0.005  # less likely candidates are not looked at again
 
@@ -26,14 +27,14 @@ class Contenders(NamedTuple):
 
 def first_pass(scene: Scene) -> SparseFeatures:
     measure_local(scene)
-    return _pack(scene.of_rows, _pack(scene.of_mentions), scene.rows.mention)
+    return pack(scene.of_rows, pack(scene.of_mentions), scene.rows.mention)
 
 
 def second_pass(scene: Scene, local: SparseFeatures, probability: Doubles) -> Contenders:
     kept = np.flatnonzero((probability > _CONTENDER) | (scene.rows.entity < 0) | scene.of_rows["inherited"])
     rows, probability = scene.rows.keep(kept), probability[kept]
-    return Contenders(kept, rows, _pack(measure_collective(scene, kept, rows, probability), local, kept), probability)
+    return Contenders(kept, rows, pack(measure_collective(scene, kept, rows, probability), local, kept), probability)
 
 
-def _pack(columns: Columns, shared: SparseFeatures = NOTHING, source: Longs | None = None) -> SparseFeatures:
+def pack(columns: Columns, shared: SparseFeatures = NOTHING, source: Longs | None = None) -> SparseFeatures:
     return pack_features({NUMBERS[name]: values for name, values in columns.items()}, shared, source)

@@ -9,6 +9,7 @@ from homonym.kb.profiles import Profiles
 from homonym.kernels.compiled import Floats
 from homonym.learn.weights import Weights
 from homonym.linking.batch import Batch, Mentions
+from homonym.linking.candidates.bearers import Named
 from homonym.linking.candidates.proposals import propose
 from homonym.linking.candidates.rows import Rows, make_rows
 from homonym.linking.features.classifier import Classified
@@ -20,6 +21,7 @@ _COLUMNS = {
     "usage": ["links", "defined"],
     "profiles": [*Profiles._fields, "title_key", "synonyms"],
 }
+_FACTS = {"names": ["kind", "life", "position", "inlinks"]}
 
 
 class Scene:
@@ -31,11 +33,17 @@ class Scene:
         real = np.flatnonzero((rows.entity >= 0) & (rows.entity < lexicon.size))
         self.profile = np.full(len(rows.key), -1)  # each row's place in `known`, or -1
         entities, self.profile[real] = np.unique(rows.entity[real], return_inverse=True)
-        self.known = lexicon.columns(entities, _COLUMNS)
+        self.known = lexicon.columns(entities, _COLUMNS | (_FACTS if lexicon.has_names else {}))
         self.profiles = Profiles(*(self.known[name] for name in Profiles._fields))
         # The features that are measured so far.
         self.of_mentions: Columns = {}
         self.of_rows: Columns = {}
+        self.ending = np.zeros(len(rows.key), np.int64)  # a key for the endings by which the two names differ
+
+    @property
+    def named(self) -> Named:
+        assert self.proposals.named is not None
+        return self.proposals.named
 
     def feature(self, name: str) -> NDArray[Any]:
         """Its value in each row."""
@@ -43,7 +51,8 @@ class Scene:
 
     def of_entity(self, column: str) -> NDArray[Any]:
         """For each row, what the KB has on its entity, or 0."""
-        return np.append(self.known[column], self.known[column].dtype.type(0))[self.profile]  # type: ignore[no-any-return]
+        values = self.known[column]
+        return np.concatenate([values, np.zeros((1, *values.shape[1:]), values.dtype)]).take(self.profile, axis=0)
 
 
 def gap(rows: Rows, values: NDArray[Any]) -> NDArray[Any]:

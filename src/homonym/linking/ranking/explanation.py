@@ -38,7 +38,7 @@ class Explainer:
         name = self.scene.mentions.names[mention]
         if best == rival:
             return [{"signal": reasons.UNKNOWN, "weight": 0.0, "detail": f"no name in the KB is like “{name}”"}]
-        local, collective = self.rankers[int(self.novel[best])]
+        local, collective, _ = self.rankers[int(self.novel[best])]
         pair = np.array([best, rival])
         shares = attribute(local, *self.local.dense(pair, len(FEATURES)))
         places = look_up(self.contenders.kept, pair)

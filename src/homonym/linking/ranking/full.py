@@ -1,12 +1,15 @@
 """The default method: learned detection, wide candidates, a local ranking and then a collective one."""
 
+from collections.abc import Collection
+
 import numpy as np
 
-from homonym.kernels.compiled import Bools, Floats
+from homonym.kernels.compiled import Bools, Doubles, Floats
 from homonym.learn.weights import Weights
 from homonym.linking.batch import MISSED, Batch, Found, Mentions, Ranking
-from homonym.linking.detection.detector import detect, open_detector
-from homonym.linking.features.passes import NUMBERS, first_pass, second_pass
+from homonym.linking.detection.detector import detect, is_trained, open_detector
+from homonym.linking.detection.spotting import with_added_names
+from homonym.linking.features.passes import first_pass, second_pass
 from homonym.linking.features.scene import Scene
 from homonym.linking.features.sparse import SparseFeatures
 from homonym.linking.lexicon import Lexicon
@@ -14,25 +17,38 @@ from homonym.linking.ranking.explanation import Explainer
 from homonym.linking.ranking.overrides import allow_for_namesakes, follow_full_names
 from homonym.linking.ranking.ranker import Ranker, score_rows
 from homonym.linking.ranking.stored import Rankers
+from homonym.linking.ranking.verifier import verify_spans
 
 # Kinds of mention that training data may lack altogether. A fitted ranker knows nothing of them then, and is not asked.
 _KINDS_OF_MENTION = ("never_linked", "variant", "listed", "listed_without_popularity", "is_abbreviation")
 
 
 class FullMethod:
-    def __init__(self, lexicon: Lexicon, fitted: Rankers, defaults: Rankers) -> None:
+    def __init__(
+        self, lexicon: Lexicon, detector: Floats, fitted: Rankers, defaults: Rankers, unlearned: Collection[str] = ()
+    ) -> None:
+        """`unlearned` are the features that `fitted` seldom saw."""
         self._lexicon, self._weights = lexicon, Weights(**lexicon.trained["weights"])
         self._fitted, self._defaults = fitted, defaults
-        self._unlearned = [name for name in _KINDS_OF_MENTION if not fitted.local.hidden[NUMBERS[name]].any()]
-        self._detector = open_detector(lexicon.trained["detector"]["weights"])
+        self._unlearned = [name for name in _KINDS_OF_MENTION if name in unlearned]
+        self._detector = open_detector(detector)
+        self._verifier = None if is_trained(detector) else defaults.verifier
 
     def find(self, batch: Batch, strictness: float) -> Found:
-        return detect(self._detector, batch, strictness)
+        found = detect(self._detector, batch, strictness)
+        if self._verifier is None:
+            return with_added_names(batch, found)
+        return verify_spans(self._lexicon, batch, found, self._defaults.local, self._verifier, strictness)
 
     def rank(self, batch: Batch, mentions: Mentions) -> Ranking:
         scene = Scene(self._lexicon, self._weights, batch, mentions)
+        probability, explainer = self.judge(scene)
+        return Ranking(scene.rows.bounds, scene.rows.entity, scene.rows.place, probability, explainer.explain)
+
+    def judge(self, scene: Scene) -> tuple[Doubles, Explainer]:
+        """The probability of each row."""
         rows, features, fitted, defaults = scene.rows, first_pass(scene), self._fitted, self._defaults
-        novel = np.zeros(len(mentions.start), bool)
+        novel = np.zeros(len(scene.mentions.start), bool)
         for name in self._unlearned:
             novel[rows.mention[scene.feature(name)]] = True
         novel = novel[rows.mention]
@@ -44,10 +60,12 @@ class FullMethod:
         # To the second pass, the candidates that it did not look at are part of MISSED.
         probability = local * final[contenders.rows.entity == MISSED][rows.mention]
         probability[contenders.kept] = final
-        probability = allow_for_namesakes(scene, probability)
-        followed = follow_full_names(scene, probability)
-        explainer = Explainer(scene, features, contenders, (fitted, defaults), novel, followed / probability)
-        return Ranking(rows.bounds, rows.entity, rows.place, followed, explainer.explain)
+        following = np.ones(len(probability))
+        if not self._lexicon.has_names:
+            doubted = allow_for_namesakes(scene, probability)
+            probability = follow_full_names(scene, doubted)
+            following = probability / doubted
+        return probability, Explainer(scene, features, contenders, (fitted, defaults), novel, following)
 
 
 def _score(fitted: Ranker, default: Ranker, features: SparseFeatures, novel: Bools) -> Floats:

@@ -1,4 +1,4 @@
-"""Two rules that change the ranker's probabilities where its training data cannot teach it."""
+"""Two rules that the rankers of format 1 were fitted without, and need. Later defaults have learned both."""
 
 import numpy as np
 

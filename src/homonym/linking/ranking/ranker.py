@@ -1,6 +1,6 @@
 """The ranker: a linear score plus one hidden layer, under a softmax over each mention's outcomes.
 
-Training learns only a correction to the default weights and pulls it towards zero, so little data changes little.
+Training starts from the default weights and is pulled back towards them, so little data changes little.
 """
 
 import math
@@ -13,14 +13,10 @@ from homonym.kernels.instructions import greater
 from homonym.learn.mlp import Adam, Network, Scratch, backward, forward, new_scratch, predict
 from homonym.linking.features.sparse import SparseFeatures
 
-_MEMBERS, _UNITS = 2, 32  # the mean of two networks depends less on the seed than one does
-HIDDEN = _MEMBERS * _UNITS
-
 _BATCH = 32
 _RATE = 0.004
 _EPOCHS, _LEAST_STEPS = 4, 2500
 _SHRINKAGE = 10.0  # the precision of the weights' Gaussian prior
-_FEWEST_ROWS = 300
 _AT_ONCE = 1 << 20  # values; it bounds the temporary arrays
 _NEGLIGIBLE = 2e-4  # rows with a smaller error are not propagated back
 
@@ -58,43 +54,58 @@ def attribute(ranker: Ranker, features: Floats, rival: Floats) -> Doubles:
     return (ranker.hidden[:-1] @ (active * ranker.output) + ranker.linear) * (features - rival)  # type: ignore[no-any-return]
 
 
-def fit_ranker(default: Ranker, lists: Lists, seed: int) -> Ranker:
-    """Adam on the log loss. `lists.features` is rescaled in place."""
-    random = np.random.default_rng(seed)
-    lists = lists._replace(start=lists.start + score_rows(default, lists.features))
-    width, (_, feature, value) = len(default.linear), lists.features
-    pieces = [slice(start, start + _AT_ONCE) for start in range(0, len(value), _AT_ONCE)]
-    used = sum(np.bincount(feature[piece], minlength=width) for piece in pieces)
-    squares = sum(np.bincount(feature[piece], value[piece] ** 2, width) for piece in pieces)
-    # A feature that seldom fired keeps its default weight alone.
-    scale = (np.asarray(used) >= _FEWEST_ROWS) / np.sqrt(squares / np.maximum(used, 1) + 0.01)
-    for piece in pieces:
+def count_uses(features: SparseFeatures, width: int) -> Longs:
+    """The rows in which each feature is not zero."""
+    return sum((np.bincount(features.feature[piece], minlength=width) for piece in _pieces(features)), np.zeros(width, "i8"))
+
+
+def adjust_ranker(default: Ranker, lists: Lists, seed: int) -> Ranker:
+    """`lists.features` is rescaled in place."""
+    scale = standardise(lists.features, len(default.linear))
+    start, epochs = rescaled(default, 1 / scale), max(_EPOCHS, math.ceil(_LEAST_STEPS * _BATCH / len(lists.gold)))
+    return rescaled(descend(start, start, lists, np.random.default_rng(seed), epochs, _SHRINKAGE), scale)
+
+
+def standardise(features: SparseFeatures, width: int) -> Doubles:
+    """Bring each feature's values to about 1, in place. Returns the factors."""
+    _, feature, value = features
+    squares = sum(np.bincount(feature[piece], value[piece] ** 2, width) for piece in _pieces(features))
+    scale: Doubles = 1 / np.sqrt((squares + 1) / (count_uses(features, width) + 1) + 0.01)
+    for piece in _pieces(features):
         value[piece] *= scale.astype(np.float32)[feature[piece]]
-
-    members = [_fit_member(lists, width, random) for _ in range(_MEMBERS)]
-    hidden = np.hstack([member.hidden[0] for member in members]) * np.append(scale, 1)[:, None]
-    output = np.concatenate([member.output[:-1] for member in members]) / _MEMBERS
-    linear = default.linear + np.mean([member.linear for member in members], axis=0) * scale
-    return Ranker(hidden.astype("f4"), output.astype("f4"), linear.astype("f4"))
+    return scale
 
 
-def _fit_member(lists: Lists, width: int, random: np.random.Generator) -> Network:
+def rescaled(ranker: Ranker, scale: Doubles) -> Ranker:
+    hidden, linear = ranker.hidden * np.append(scale, 1)[:, None], ranker.linear * scale
+    return Ranker(hidden.astype("f4"), ranker.output, linear.astype("f4"))
+
+
+def descend(
+    start: Ranker, anchor: Ranker, lists: Lists, random: np.random.Generator, epochs: int, shrinkage: float
+) -> Ranker:
+    """Adam on the log loss, under a Gaussian prior around `anchor` whose precision is `shrinkage`."""
     count, longest = len(lists.gold), np.diff(lists.bounds).max()
-    hidden = random.normal(0, 0.25, (width + 1, _UNITS)).astype(np.float32)
-    adam = Adam(Ranker(hidden, np.zeros(_UNITS, "f4"), np.zeros(width, "f4")).network(), memory=0.999, epsilon=1e-3)
-    for pull in (*adam.pull.hidden, adam.pull.output, adam.pull.linear):
-        pull[:] = _SHRINKAGE * _BATCH / count
+    adam = Adam(start.network(), memory=0.999, epsilon=1e-3)
+    for held, pull, weights in zip(_arrays(adam.anchor), _arrays(adam.pull), anchor, strict=True):
+        held[:], pull[:] = weights, shrinkage * _BATCH / count
     scratch, scores = new_scratch(adam.network, longest), np.empty(longest)
-    epochs = max(_EPOCHS, math.ceil(_LEAST_STEPS * _BATCH / count))
-    steps = epochs * math.ceil(count / _BATCH)
-    step = 0
+    step, steps = 0, epochs * math.ceil(count / _BATCH)
     for _ in range(epochs):
         order = random.permutation(count)
-        for start in range(0, count, _BATCH):
-            add_gradient(adam.network, lists, order[start : start + _BATCH], adam.gradient, scratch, scores)
+        for first in range(0, count, _BATCH):
+            add_gradient(adam.network, lists, order[first : first + _BATCH], adam.gradient, scratch, scores)
             step += 1
             adam.step(_RATE * min(step / 50, 2 * (1 - step / steps), 1))
-    return adam.network
+    return Ranker(*map(np.copy, _arrays(adam.network)))
+
+
+def _arrays(network: Network) -> Ranker:
+    return Ranker(network.hidden[0], network.output[:-1], network.linear)
+
+
+def _pieces(features: SparseFeatures) -> list[slice]:
+    return [slice(start, start + _AT_ONCE) for start in range(0, len(features.value), _AT_ONCE)]
 
 
 @kernel

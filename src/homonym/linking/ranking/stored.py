@@ -1,27 +1,28 @@
 """Rankers as they are stored, in a model and as the shipped defaults: each row of weights under its feature's name."""
 
 import functools
-import json
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from homonym.kernels.compiled import Floats
 from homonym.learn.features import by_name
 from homonym.linking.features.passes import FEATURES
 from homonym.linking.ranking.ranker import Ranker
-from homonym.storage.tables import Table
+from homonym.storage.tables import Table, unflatten
 
-DEFAULTS = Path(__file__).with_name("defaults.json")
+DEFAULTS = Path(__file__).with_name("defaults.npz")  # `python -m tools.ranker` fits them
 
 
 class Rankers(NamedTuple):
     local: Ranker
     collective: Ranker  # its scores are added to the local ones
+    verifier: Ranker | None = None  # of spans in raw text; only defaults have one, and none of format 1
 
     def table(self) -> Table:
-        return {name: ranker._asdict() for name, ranker in self._asdict().items()}
+        return {name: ranker._asdict() for name, ranker in self._asdict().items() if ranker is not None}
 
 
 def feature_names() -> list[str]:
@@ -30,17 +31,16 @@ def feature_names() -> list[str]:
 
 def open_rankers(table: Mapping[str, Any], names: Sequence[str]) -> Rankers:
     """`names` are those of the stored rows."""
-    return Rankers(*(_open(**table[each], names=names) for each in Rankers._fields))
+    return Rankers(*(_open(**table[each], names=names) for each in Rankers._fields if each in table))
 
 
 @functools.cache
 def default_rankers() -> Rankers:
-    stored = json.loads(DEFAULTS.read_bytes())
-    return open_rankers(stored, stored["features"])
+    with np.load(DEFAULTS) as stored:
+        return open_rankers(unflatten(stored), stored["features"].tolist())
 
 
-def _open(hidden: Any, output: Any, linear: Any, names: Sequence[str]) -> Ranker:
-    hidden, output, linear = (np.asarray(each, np.float32) for each in (hidden, output, linear))
+def _open(hidden: Floats, output: Floats, linear: Floats, names: Sequence[str]) -> Ranker:
     return Ranker(
         np.vstack([by_name(hidden[:-1], names, FEATURES), hidden[-1]]), output, by_name(linear, names, FEATURES)
     )

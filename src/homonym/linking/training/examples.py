@@ -1,6 +1,7 @@
 """Held-out documents as training examples for the ranker and the detector."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from homonym.linking.detection.lattice import LONGEST, NO_NAME, Lattice, covered
 from homonym.linking.detection.spotting import is_everyday_word
 from homonym.linking.features.passes import first_pass, second_pass
 from homonym.linking.features.scene import Scene
+from homonym.linking.features.sparse import SparseFeatures
 from homonym.linking.lexicon import Lexicon
-from homonym.linking.ranking.ranker import Ranker, score_rows
+from homonym.linking.ranking.ranker import Lists, Ranker, score_rows
 from homonym.linking.training.misspellings import with_misspellings
-from homonym.storage.tables import Ragged, Table, bounds_of, concatenate, distinct, look_up, select, take
+from homonym.storage.tables import Ragged, Table, bounds_of, concatenate, distinct, load, look_up, select, take
 from homonym.text.context import token_spans
 from homonym.text.tokens import AFTER_PARAGRAPH, AFTER_SPACE, AFTER_STOP, CAPITALISED, Texts
 
@@ -28,30 +30,52 @@ _ENOUGH_NILS = 0.02
 
 def ranking_examples(lexicon: Lexicon, batch: Batch, corpus: Corpus, local: Ranker | None) -> Table:
     """Examples for the local ranker or, given that, for the collective one. `lexicon` never saw the documents."""
-    weights = Weights(**lexicon.trained["weights"])
     present = np.append(lexicon.trained["usage"]["present"], [True, False])  # UNLABELLED stays, NIL stays
     corpus = corpus._replace(entity=np.where(present[corpus.entity], corpus.entity, NIL))
-    examples = []
-    for texts, mentions, gold in _variations(lexicon, batch, corpus):
-        scene = Scene(lexicon, weights, texts, mentions)
-        rows, features, start = scene.rows, first_pass(scene), np.zeros(len(scene.rows.key), np.float32)
-        if local is not None:
-            start = score_rows(local, features)
-            kept, rows, features, _ = second_pass(scene, features, rows.softmax(start))
-            start = start[kept]
-        chosen = np.flatnonzero(gold != UNLABELLED)
-        bounds, places = select(rows.bounds, chosen, len(rows.key))
-        features = features.take(places)
-        examples.append(
-            {
-                "rows": np.diff(bounds),
-                "gold": _gold_rows(rows, gold)[chosen],
-                "feature": Ragged(features.bounds, features.feature),
-                "value": features.value,
-                "start": start[places],
-            }
-        )
-    return concatenate(examples)  # type: ignore[no-any-return]
+    return concatenate([examples_of(lexicon, *each, local) for each in _variations(lexicon, batch, corpus)])  # type: ignore[no-any-return]
+
+
+def examples_of(lexicon: Lexicon, batch: Batch, mentions: Mentions, gold: Longs, local: Ranker | None) -> Table:
+    scene = Scene(lexicon, Weights(**lexicon.trained["weights"]), batch, mentions)
+    rows, features, start = scene.rows, first_pass(scene), np.zeros(len(scene.rows.key), np.float32)
+    if local is not None:
+        start = score_rows(local, features)
+        kept, rows, features, _ = second_pass(scene, features, rows.softmax(start))
+        start = start[kept]
+    chosen = np.flatnonzero(gold != UNLABELLED)
+    bounds, places = select(rows.bounds, chosen, len(rows.key))
+    features = features.take(places)
+    return {
+        "rows": np.diff(bounds),
+        "gold": _gold_rows(rows, gold)[chosen],
+        "feature": Ragged(features.bounds, features.feature),
+        "value": features.value,
+        "start": start[places],
+    }
+
+
+def join_examples(paths: Sequence[Path], chosen: Sequence[Longs]) -> Lists:
+    """The chosen mentions of each file's `ranking`. One file is mapped at a time."""
+    room = 0
+    for path, mentions in zip(paths, chosen, strict=True):
+        table = load(path, "ranking")
+        room += np.diff(table["feature"].bounds[bounds_of(table["rows"])])[mentions].sum()
+    feature, value, pieces, filled = np.empty(room, np.uint8), np.empty(room, np.float32), [], 0
+    for path, mentions in zip(paths, chosen, strict=True):
+        table = load(path, "ranking")
+        places = select(bounds_of(table["rows"]), mentions, len(table["start"])).values
+        taken = SparseFeatures(table["feature"].bounds, table["feature"].values, table["value"]).take(places)
+        part = slice(filled, filled := filled + len(taken.value))
+        feature[part], value[part] = taken.feature, taken.value
+        piece = {"start": table["start"][places], "features": np.diff(taken.bounds).astype(np.uint8)}
+        pieces.append(piece | {name: table[name][mentions] for name in ("rows", "gold")})
+    table = concatenate(pieces)
+    features = SparseFeatures(bounds_of(table["features"]), feature, value)
+    return Lists(bounds_of(table["rows"]), features, table["start"], table["gold"])
+
+
+def marked_mentions(batch: Batch, corpus: Corpus, lists: Ragged | None = None) -> Mentions:
+    return mentions_at(batch, corpus.document, corpus.start, corpus.end, lists)._replace(kind=corpus.mention_kind)
 
 
 def _variations(lexicon: Lexicon, batch: Batch, corpus: Corpus) -> Iterator[tuple[Batch, Mentions, Longs]]:
@@ -63,10 +87,10 @@ def _variations(lexicon: Lexicon, batch: Batch, corpus: Corpus) -> Iterator[tupl
     for varied in (corpus, sentences):
         if not len(varied.start):
             continue
-        texts = batch if varied is corpus else Batch(lexicon, varied.texts, varied.fields)
-        yield texts, mentions_at(texts, varied.document, varied.start, varied.end), varied.entity
+        texts = batch if varied is corpus else Batch(lexicon, varied.texts, varied.fields, varied.year)
+        yield texts, marked_mentions(texts, varied), varied.entity
         if len(varied.candidates.values):
-            listed = mentions_at(texts, varied.document, varied.start, varied.end, varied.candidates)
+            listed = marked_mentions(texts, varied, varied.candidates)
             yield texts, listed, np.where(listed.has_list, varied.entity, UNLABELLED)
 
 
@@ -88,8 +112,8 @@ def _some_sentences(batch: Batch, corpus: Corpus) -> Corpus:
         document=document,
         start=corpus.start[chosen] + shift,
         end=corpus.end[chosen] + shift,
-        **{name: take(getattr(corpus, name), whole) for name in ("key", "subject", "fields", "related")},
-        **{name: take(getattr(corpus, name), chosen) for name in ("entity", "candidates")},
+        **{name: take(getattr(corpus, name), whole) for name in ("key", "subject", "fields", "related", "year", "marked")},
+        **{name: take(getattr(corpus, name), chosen) for name in ("entity", "candidates", "mention_kind")},
     )
 
 

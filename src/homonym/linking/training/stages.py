@@ -16,23 +16,24 @@ from homonym.kb.build.aliases import build_aliases
 from homonym.kb.build.entities import Catalogue
 from homonym.kb.corpus import Corpus, Fold, open_corpus
 from homonym.kb.knowledge import Knowledge, Parts
-from homonym.kb.shards import ANNOTATED, WIKI_PAGE
+from homonym.kb.shards import ANNOTATED, UNLABELLED, WIKI_PAGE
 from homonym.kernels.compiled import Ints
 from homonym.learn.training.build import Build
 from homonym.learn.training.weights import build_weights
 from homonym.linking.batch import Batch
 from homonym.linking.detection.detector import fit_detector, untrained_detector
 from homonym.linking.detection.lattice import Hints, Lattice, build_lattice
-from homonym.linking.features.sparse import SparseFeatures
 from homonym.linking.lexicon import Lexicon
-from homonym.linking.ranking.ranker import Lists, Ranker, fit_ranker
+from homonym.linking.ranking.ranker import Ranker, adjust_ranker, count_uses
 from homonym.linking.ranking.stored import default_rankers
-from homonym.linking.training.examples import detection_labels, ranking_examples
+from homonym.linking.training.collection import build_collection
+from homonym.linking.training.examples import detection_labels, join_examples, ranking_examples
 from homonym.runtime.job import Job
 from homonym.runtime.memory import return_memory
-from homonym.storage.tables import Table, bounds_of, concatenate, flatten, load, select
+from homonym.storage.tables import Table, flatten, load
 
 _FEWEST_MENTIONS = 1000  # with fewer, the default weights are better than fitted ones
+_FEWEST_ROWS = 300  # in which a feature must occur to count as learned
 _MANY_MENTIONS, _HELD_OUT_MENTIONS = 80_000, 130_000  # of each kind of source
 _MOST_EXAMPLE_BYTES = 128 << 20  # a ranker is fitted in memory, so beyond this its mentions are sampled
 _DETECTOR_EPOCHS = {WIKI_PAGE: 2, ANNOTATED: 8}  # the user's own annotations come last
@@ -67,12 +68,13 @@ def build_ranker(job: Job, shards: Sequence[Path], catalogue: Catalogue, build: 
         without = dataclasses.replace(build, fold=fold)
         parts = build_aliases(within, shards, catalogue, without.counting)
         parts |= within.phase("weights", partial(build_weights, shards=shards, parts=parts, build=without))
+        parts |= build_collection(within, shards, parts, fold)
         held_out += [_HeldOut(parts, fold, shard) for shard in shards if _holds_mentions(shard, fold)]
     examples = job.map("Linking held-out documents", _first_examples, held_out)
-    fits = [partial(_fit_local, examples, build.seed), partial(_fit_detector, examples, build.seed)]
+    fits = [partial(_fit, "local", examples, build.seed), partial(_fit_detector, examples, build.seed)]
     local, detector = job.each("Fitting the ranker", fits)
     examples = job.map("Linking them collectively", partial(_second_examples, local), held_out)
-    collective = job.once("Fitting the collective ranker", partial(_fit_collective, examples, build.seed))
+    collective = job.once("Fitting the collective ranker", partial(_fit, "collective", examples, build.seed))
     defaults = job.once("Copying the default weights", default_rankers().table)
     return {"ranker": [local, collective], "defaults": [defaults], "detector": [detector]}
 
@@ -81,7 +83,7 @@ def _plan_folds(shards: Sequence[Path], seed: int) -> list[Fold]:
     """One fold is enough for large sources. A small one has every document held out in turn."""
     mentions = np.zeros(3)
     for shard in map(load, shards):
-        mentions[shard["kind"][0]] += len(shard["mentions"]["start"])
+        mentions[shard["kind"][0]] += np.count_nonzero(shard["mentions"]["target"] != UNLABELLED)
     if mentions.sum() < _FEWEST_MENTIONS:
         return []
     large, small = mentions >= _MANY_MENTIONS, (mentions >= _FEWEST_MENTIONS) & (mentions < _MANY_MENTIONS)
@@ -98,7 +100,7 @@ def _holds_mentions(shard: Path, fold: Fold) -> bool:
 def _open(held_out: _HeldOut) -> tuple[Lexicon, Batch, Corpus]:
     lexicon = Lexicon(Knowledge(parts=held_out.parts))
     corpus = open_corpus(held_out.shard, lexicon.trained.ids, held_out.fold, held_out=True)
-    return lexicon, Batch(lexicon, corpus.texts, corpus.fields), corpus
+    return lexicon, Batch(lexicon, corpus.texts, corpus.fields, corpus.year), corpus
 
 
 def _first_examples(held_out: _HeldOut) -> Table:
@@ -116,36 +118,18 @@ def _second_examples(local: Path, held_out: _HeldOut) -> Table:
     return {"ranking": ranking_examples(*_open(held_out), Ranker(**load(local)["local"]))}
 
 
-def _fit(default: Ranker, examples: Sequence[Path], seed: int) -> Table:
+def _fit(name: str, examples: Sequence[Path], seed: int) -> Table:
+    """One of the two rankers, and for the local one, which features it has seen enough of."""
+    default, random = getattr(default_rankers(), name), np.random.default_rng(seed)
     size = sum(array.nbytes for path in examples for array in flatten(load(path, "ranking")).values())
-    chosen, room, random = [], 0, np.random.default_rng(seed)
-    for path in examples:
-        table = load(path, "ranking")
-        chosen.append(np.flatnonzero(random.random(len(table["rows"])) * size < _MOST_EXAMPLE_BYTES))
-        room += np.diff(table["feature"].bounds[bounds_of(table["rows"])])[chosen[-1]].sum()
-    if sum(map(len, chosen)) < _FEWEST_MENTIONS / 2:
-        return default._asdict()
-    return_memory()
-    feature, value, pieces, filled = np.empty(room, np.uint8), np.empty(room, np.float32), [], 0
-    for path, mentions in zip(examples, chosen, strict=True):  # one file is mapped at a time
-        table = load(path, "ranking")
-        places = select(bounds_of(table["rows"]), mentions, len(table["start"])).values
-        taken = SparseFeatures(table["feature"].bounds, table["feature"].values, table["value"]).take(places)
-        part = slice(filled, filled := filled + len(taken.value))
-        feature[part], value[part] = taken.feature, taken.value
-        piece = {"start": table["start"][places], "features": np.diff(taken.bounds).astype(np.uint8)}
-        pieces.append(piece | {name: table[name][mentions] for name in ("rows", "gold")})
-    table = concatenate(pieces)
-    features = SparseFeatures(bounds_of(table["features"]), feature, value)
-    return fit_ranker(default, Lists(bounds_of(table["rows"]), features, table["start"], table["gold"]), seed)._asdict()
-
-
-def _fit_local(examples: Sequence[Path], seed: int) -> Table:
-    return {"local": _fit(default_rankers().local, examples, seed)}
-
-
-def _fit_collective(examples: Sequence[Path], seed: int) -> Table:
-    return {"collective": _fit(default_rankers().collective, examples, seed)}
+    counts = [len(load(path, "ranking")["rows"]) for path in examples]
+    chosen = [np.flatnonzero(random.random(count) * size < _MOST_EXAMPLE_BYTES) for count in counts]
+    ranker, learned = default, np.ones(len(default.linear), bool)
+    if sum(map(len, chosen)) >= _FEWEST_MENTIONS / 2:
+        return_memory()
+        lists = join_examples(examples, chosen)
+        ranker, learned = adjust_ranker(default, lists, seed), count_uses(lists.features, len(learned)) >= _FEWEST_ROWS
+    return {name: ranker._asdict()} | ({"learned": learned} if name == "local" else {})
 
 
 def _fit_detector(examples: Sequence[Path], seed: int) -> Table:

@@ -1,0 +1,111 @@
+"""Candidates by parts: the entities with a name that a mention may be a form of."""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from homonym.kb.names import parse_entities
+from homonym.kernels.compiled import Bools, Bytes, Floats, Longs
+from homonym.linking.batch import Batch, Mentions
+from homonym.linking.lexicon import Lexicon
+from homonym.names.alignment import MEASURES, Alignments, align
+from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
+from homonym.names.parsing import parse_strings
+from homonym.names.parts import INITIAL_AND_LAST, INITIALS, STEM, WHOLE_NAME, WHOLE_WORD, list_parts
+from homonym.names.spans import TITLES, widen
+from homonym.names.words import Names
+from homonym.storage.tables import bounds_of, distinct, group_bounds
+
+AGREEMENT, IDENTICAL, MAIN_NAME = (list(MEASURES).index(name) for name in ("agreement", "identical", "main_name"))
+
+# The most bearers that are looked at, by the kind of part.
+_MOST = np.zeros(5, np.int64)
+_MOST[[WHOLE_NAME, WHOLE_WORD, INITIAL_AND_LAST, STEM, INITIALS]] = 5000, 5000, 300, 300, 60
+# One word of a longer name is enough if it is rare. Otherwise a second one must agree.
+_RARE, _MOST_OF_ONE_WORD = 25, 600
+_LEAST_AGREEMENT, _MARGIN = 0.25, 0.35
+_PAIRS_AT_ONCE = 100_000
+
+
+class Named(NamedTuple):
+    """The mentions' distinct names, each with the titles, initials and suffix around it."""
+
+    names: Names
+    number: Longs  # each mention's name
+    widened: Bools  # whether that is more than the mention's own text
+    bearers: Longs  # of each word
+
+
+class Bearers(NamedTuple):
+    """Pairs of a name, or a mention, and an entity. They are sorted."""
+
+    owner: Longs
+    entity: Longs
+    agreement: Floats
+    sameness: Bytes  # 2 for the entity's own name, word for word; 1 for another of its names
+
+
+def parse_mentions(lexicon: Lexicon, batch: Batch, mentions: Mentions, long_forms: dict[int, str]) -> Named:
+    tokens, spans = batch.tokens, mentions.spans
+    first, stop = widen(batch.texts.characters, tokens, spans.first, spans.stop, TITLES)
+    widened, texts = (first < spans.first) | (stop > spans.stop), list(mentions.names)
+    wider = np.flatnonzero(widened)
+    wider_texts = batch.slices(tokens.start[first[wider]], tokens.end[stop[wider] - 1])
+    for mention, text in itertools.chain(zip(wider.tolist(), wider_texts, strict=True), long_forms.items()):
+        texts[mention] = text
+    numbers: dict[str, int] = {}
+    text_number = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
+    keys, number = np.unique(text_number << 8 | mentions.kind, return_inverse=True)
+    names = parse_strings(list(map(list(numbers).__getitem__, (keys >> 8).tolist())), (keys & 255).astype(np.uint8))
+    return Named(names, number, widened, _weigh(lexicon, names))
+
+
+def align_entities(lexicon: Lexicon, names: Names, name: Longs, entity: Longs) -> Alignments:
+    entities, group = np.unique(entity, return_inverse=True)
+    theirs, groups = parse_entities(lexicon.columns(entities, {"names": ["text", "kind"]}))
+    _weigh(lexicon, theirs)
+    return align(names, theirs, groups, name, group)
+
+
+def find_bearers(lexicon: Lexicon, names: Names, wanted: Bools) -> Bearers:
+    """For each wanted name, the entities that agree with it best."""
+    parts = list_parts(names, asking=True)
+    count = np.zeros(len(parts.key), np.int64)
+    asked = np.flatnonzero(wanted[parts.name])
+    count[asked] = lexicon.count_bearers(parts.key[asked])
+    is_long = np.bincount(parts.name, parts.kind == WHOLE_NAME, len(wanted)) > 0
+    of_many = is_long[parts.name] & (parts.word >= 0)
+    count[count > np.where(of_many, _MOST_OF_ONE_WORD, _MOST[parts.kind])] = 0
+    asked = np.flatnonzero(count)
+    # A name's parts stay together.
+    before = bounds_of(np.bincount(parts.name, count, len(wanted)).astype(np.int64))[parts.name[asked]]
+    found = []
+    for some in np.split(asked, group_bounds(before // _PAIRS_AT_ONCE)[1:-1]):
+        place, entity = lexicon.bearers(parts.key[some])
+        part = some[place]
+        keys = parts.name[part] << 32 | entity
+        enough = ~of_many[part] | (count[part] <= _RARE)
+        by_word = distinct(keys[~enough] << 5 | (parts.word - names.bounds[parts.name])[part[~enough]]) >> 5
+        keys = distinct(np.append(keys[enough], by_word[1:][by_word[1:] == by_word[:-1]]))
+        found.append(_best(lexicon, names, keys >> 32, keys & 0xFFFFFFFF))
+    return Bearers(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _best(lexicon: Lexicon, names: Names, name: Longs, entity: Longs) -> Bearers:
+    measures = align_entities(lexicon, names, name, entity).measures
+    agreement, best = measures[:, AGREEMENT], np.zeros(len(names.traits), np.float32)
+    np.maximum.at(best, name, agreement)
+    kept = agreement >= np.maximum(best[name] - _MARGIN, _LEAST_AGREEMENT)
+    sameness = measures[kept, IDENTICAL] * (1 + measures[kept, MAIN_NAME])
+    return Bearers(name[kept], entity[kept], agreement[kept], sameness.astype(np.uint8))
+
+
+def _weigh(lexicon: Lexicon, names: Names) -> Longs:
+    """A word says less the more entities bear it, and the commoner it is. Returns the bearers of each."""
+    parts, bearers = list_parts(names, asking=False), np.zeros(len(names.words), np.int64)
+    own = parts.kind == WHOLE_WORD
+    bearers[parts.word[own]] = lexicon.count_bearers(parts.key[own])
+    frequency = names.words["flags"] >> FREQUENCY_SHIFT & MOST_FREQUENT
+    names.words["weight"] = (1 - 0.03 * frequency) / (1 + 0.2 * np.log1p(bearers))
+    return bearers

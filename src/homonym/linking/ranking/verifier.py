@@ -1,0 +1,63 @@
+"""Mentions in raw text without a trained detector: propose many spans, rank each, and keep those that are likely
+to be a mention of their best candidate."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from homonym.kernels.compiled import Doubles, Longs
+from homonym.learn.weights import Weights
+from homonym.linking.batch import Batch, Found, mentions_of
+from homonym.linking.detection.chains import Proposed, propose_spans
+from homonym.linking.detection.spotting import without_overlaps
+from homonym.linking.features.passes import first_pass, pack
+from homonym.linking.features.scene import Scene
+from homonym.linking.features.spans import measure_spans
+from homonym.linking.features.sparse import NOTHING, SparseFeatures
+from homonym.linking.lexicon import Lexicon
+from homonym.linking.ranking.ranker import Ranker, score_rows
+from homonym.names.lexicon import ADDRESS
+from homonym.names.spans import widen
+
+_LEAST_PROBABILITY = 0.35  # about half of the F1 that can be had, which is the threshold that maximises it
+_HOPELESS = 0.02
+
+
+class Judged(NamedTuple):
+    """Each proposed span with its likeliest candidate."""
+
+    entity: Longs
+    probability: Doubles  # if the span is a mention
+    features: SparseFeatures
+
+
+def judge_spans(lexicon: Lexicon, batch: Batch, spans: Proposed, local: Ranker) -> Judged:
+    scene = Scene(lexicon, Weights(**lexicon.trained["weights"]), batch, mentions_of(batch, spans.first, spans.stop))
+    rows, features = scene.rows, first_pass(scene)
+    probability = (rows.softmax(score_rows(local, features)) * (rows.entity >= 0)).astype(np.float32)
+    best, leading = rows.bounds[:-1].copy(), np.flatnonzero(probability == rows.mention_max(probability))[::-1]
+    best[rows.mention[leading]] = leading
+    entity, probability = rows.entity[best], probability[best]
+    columns = measure_spans(batch, spans, entity, probability * scene.of_rows["agreement"][best])
+    columns |= {"local_probability": probability, "local_log_probability": np.log(probability + 1e-6)}
+    return Judged(entity, probability * (probability > _HOPELESS), pack(columns, features, best))
+
+
+def verify_spans(
+    lexicon: Lexicon, batch: Batch, detected: Found, local: Ranker, verifier: Ranker, strictness: float
+) -> Found:
+    """The `detected` spans that are nobody's name stay too, where there is room. They will be NIL."""
+    spans = propose_spans(lexicon, batch, detected) if len(batch.tokens.start) else None
+    if spans is None or not len(spans.first):
+        return Found(*(column[:0] for column in detected))  # type: ignore[arg-type]
+    _, probability, features = judge_spans(lexicon, batch, spans, local)
+    odds = score_rows(verifier, features) - score_rows(verifier, NOTHING)
+    right = (probability > 0) / (1 + np.exp(-odds.clip(-30, 30)))
+    linked, unknown = right >= _LEAST_PROBABILITY * strictness, (spans.detected > 0) & (probability < 0.5)
+    sure = np.where(linked, np.minimum(right / np.maximum(probability, _HOPELESS), 1), spans.detected)
+    kept = np.flatnonzero(linked | unknown)
+    found = Found(spans.first, spans.stop, sure.astype(np.float32))
+    first, stop, sure = without_overlaps(batch, found, kept[np.argsort(-right[kept], kind="stable")])
+    # `Mrs. Tamm` is a name of its own, whereas `Mrs. Orsa Tamm` is a title and a name.
+    titled = widen(batch.texts.characters, batch.tokens, first, stop, ADDRESS)[0]
+    return Found(np.where((stop - first == 1) & (titled >= np.append(0, stop[:-1])), titled, first), stop, sure)

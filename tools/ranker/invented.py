@@ -1,0 +1,188 @@
+"""Small invented lists, with documents about them. Real collections have too few of the rarer forms and traps.
+
+The names are put into the sentences of the training files in `names/`. The labels follow from how they were made.
+"""
+
+import functools
+import re
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import homonym
+from tools.ranker.trials import Trial, without_labels
+from tools.ranker.world import UNSPACED, Thing, World
+
+# The sentences of each file carry the names of these locales. The last ones get random words of their own.
+_LOCALES = {
+    "en": "en_US en_GB en_US en_IE en_US en_GB de_DE fi_FI",
+    "novels": "en_US en_GB en_GB fr_FR",
+    "da": "da_DK de_DE sv_SE fi_FI nl_NL",
+    "hr": "hr_HR pl_PL cs_CZ tr_TR",
+    "pt": "pt_BR es_ES it_IT",
+    "": "ru_RU ru_RU uk_UA he_IL ar_AA ko_KR el_GR zh_CN",
+}
+_SLOT, _DOCUMENTS = "\0", 70
+
+
+class _Carrier(NamedTuple):
+    pieces: list[str]  # around the names
+    kinds: list[str]
+
+
+@functools.cache
+def _carriers(path: Path) -> list[_Carrier]:
+    carriers = []
+    for document in homonym.read(path):
+        text, kinds = document["text"], []
+        for mention in sorted(document["mentions"], key=lambda each: -each["start"]):
+            text = text[: mention["start"]] + _SLOT + text[mention["end"] :]
+            kinds.append(mention["type"])
+        for line in re.split(r"\n|(?<=[a-z]{3}[.!?]) (?=[A-Z])", text):
+            own = [kinds.pop() for _ in range(line.count(_SLOT))]
+            if 20 < len(line) < 200 and not re.search(rf"[A-Z]\w*\.? {_SLOT}|{_SLOT} ?[A-Z{_SLOT}]", line[3:]):
+                carriers.append(_Carrier(line.split(_SLOT), own))
+    return carriers
+
+
+def _random_carriers(locale: str, random: Random) -> list[_Carrier]:
+    fake, space = World(locale, random, ["-"]).fake, "" if locale[:2] in UNSPACED else " "
+    word = (lambda: fake.job().split()[0]) if locale == "ko_KR" else fake.word
+    carriers = []
+    for _ in range(300):
+        kinds = random.choices(["person", "place"], k=random.randrange(3))
+        pieces = [space + space.join(word().lower() for _ in range(random.randint(1, 5))) + space for _ in (*kinds, 0)]
+        pieces[0] = pieces[0].lstrip().capitalize() * (random.random() < 0.9)
+        carriers.append(_Carrier([*pieces[:-1], pieces[-1].rstrip() + "."], kinds))
+    return carriers
+
+
+def invented_trial(data: Path, number: int) -> Trial:
+    random = Random(number)
+    file, locale = random.choice([(file, each) for file, locales in _LOCALES.items() for each in locales.split()])
+    carriers = _carriers(data / f"names/{file}-train.jsonl.gz") if file else _random_carriers(locale, random)
+    story = _Story(locale, random, random.sample(carriers, min(len(carriers), 250)))
+    gold = [story.document() | {"id": str(each)} for each in range(_DOCUMENTS)]
+    known = random.choices([[], without_labels(gold), without_labels(gold, spans=False)], [7, 1, 2])[0]
+    return Trial(story.records(), known, gold, is_complete=True)
+
+
+class _Story:
+    def __init__(self, locale: str, random: Random, carriers: list[_Carrier]) -> None:
+        self.random, self.carriers = random, carriers
+        text = " ".join(piece for carrier in carriers for piece in carrier.pieces)
+        words = sorted({word for word in re.findall(r"[^\W\d_]{2,14}", text) if word == word.lower()})
+        self.topical = [word for word in words if len(word) > 4] or words
+        self.glue = [word for word in text.split() if len(word) < 4 and word.isalpha()] or [""]
+        self.world = World(locale, random, words if len(words) < 100 else [w for w in words if len(w) > 2])
+        families = round(2 * 30 ** random.random() ** 1.5)
+        self.things = [thing for _ in range(families) for thing in self.world.family()]
+        share = random.uniform(0.55, 0.9)
+        self.listed = {n for n, thing in enumerate(self.things) if random.random() < share * thing.listed} | {0}
+        self.topics = [random.choices(self.topical, k=random.randint(1, 6)) for _ in self.things]
+        self.born = [random.randint(1600, 1990) for _ in self.things]
+        self.described, self.dated, self.typed, self.inverted, self.qualified, self.typed_mentions = (
+            self._may(chance) for chance in (0.75, 0.3, 0.4, 0.2, 0.3, 0.15)
+        )
+
+    def _may(self, chance: float) -> bool:
+        return self.random.random() < chance
+
+    def records(self) -> list[dict]:
+        records, dates_in_name = [], self._may(0.4)
+        for number in sorted(self.listed):
+            thing, born = self.things[number], self.born[number]
+            record = {"id": str(number), "name": (self.inverted and thing.heading) or thing.name, "aliases": thing.aliases}
+            if self.qualified and thing.region:
+                record["name"] += self.random.choice([f", {thing.region}", f" ({thing.region})"])
+            if self.described:
+                words = [f"{self.random.choice(self.glue)} {word}" for word in self.topics[number]]
+                record["description"] = " ".join([*words, thing.region * (not self.qualified)]).strip() + "."
+            if self.dated and thing.kind == "person":
+                if dates_in_name:
+                    record["name"] += f" ({born}-{born + 75})"
+                else:
+                    record |= {"born": born, "died": born + 75}
+            records.append(record | ({"type": thing.kind} if self.typed else {}))
+        return records
+
+    def document(self) -> dict:
+        random, text, mentions, cast, year = self.random, "", [], {}, None
+        is_register = self._may(0.03)
+        for _ in range(random.choice([1, 1, 1, 1, 2, 2, 3, 6])):
+            pieces, kinds = _Carrier(["", "\n"], ["person"]) if is_register else self._carrier()
+            pieces = list(pieces)
+            chosen = [self._referent(kind, cast, year) for kind in kinds]
+            for number in chosen:
+                if self.things[number].kind == "person" and year is None:
+                    year = self.born[number] + random.randint(18, 85)
+                    if self.dated and self._may(0.3):
+                        pieces[0] = f"{year}: {pieces[0]}"
+                has_namesake = sum(each.name == self.things[number].name for each in self.things) > 1
+                for word in random.choices(self.topics[number], k=random.choice([0, 0, 0, 1, 1, 2]) + (has_namesake and self._may(0.5))):
+                    self._slip_in(pieces, word)
+            text += pieces[0]
+            for number, piece in zip(chosen, pieces[1:], strict=True):
+                name = self._name(number, cast, is_register)
+                start, text = len(text) + name.startswith("#"), text + name
+                mentions.append({"start": start, "end": len(text), "entity": str(number) if number in self.listed else None})
+                if self.typed_mentions:
+                    mentions[-1]["type"] = self.things[number if self._may(0.93) else 0].kind
+                text += self._aside(number, cast) * (not is_register) + piece
+                cast[number] = True
+            text += random.choice("  \n") * (not is_register)
+        if self._may(0.08) and len(text.upper()) == len(text.lower()) == len(text):
+            text = random.choice([text.upper(), text.lower()])
+        return {"text": text, "mentions": mentions} | ({"date": str(year)} if year and self._may(0.6) else {})
+
+    def _carrier(self) -> _Carrier:
+        """Some have a listed name as an everyday word."""
+        carrier = self.random.choice(self.carriers)
+        for _ in range(3 * self._may(0.9)):
+            carrier = carrier if carrier.kinds else self.random.choice(self.carriers)
+        words = [name.lower() for each in self.things for name in (each.name, *each.short) if name.lower() in self.world.words]
+        if not words or not self._may(0.25):
+            return carrier
+        pieces, word = list(carrier.pieces), self.random.choice(words)
+        if pieces[0] and self._may(0.3):
+            pieces[0] = f"{word.title()} {pieces[0][0].lower()}{pieces[0][1:]}"
+        else:
+            self._slip_in(pieces, word)
+        return _Carrier(pieces, carrier.kinds)
+
+    def _slip_in(self, pieces: list[str], word: str) -> None:
+        which = self.random.choices(range(len(pieces)), [piece.count(" ") + 0.01 for piece in pieces])[0]
+        spaces = [at for at, character in enumerate(pieces[which]) if character == " "] or [len(pieces[which]) // 2]
+        at = self.random.choice(spaces)
+        pieces[which] = f"{pieces[which][:at]} {word}{pieces[which][at:]}"
+
+    def _referent(self, kind: str, cast: dict, year: int | None) -> int:
+        if cast and self._may(0.4):
+            return self.random.choice(list(cast))
+        weights = []
+        for number, thing in enumerate(self.things):
+            is_of_the_time = not self.dated or thing.kind != "person" or not year or 15 < year - self.born[number] < 100
+            related = any(set(thing.name.split()) & set(self.things[each].name.split()) for each in cast)
+            weight = thing.weight * (3 if thing.kind == kind else 1) * (1 if is_of_the_time else 0.01)
+            weights.append(weight * (number in self.listed or 0.8) * (1 + 2 * related))
+        return self.random.choices(range(len(weights)), weights)[0]
+
+    def _name(self, number: int, cast: dict, is_register: bool) -> str:
+        thing: Thing = self.things[number]
+        if is_register:
+            return thing.heading or thing.name
+        if thing.short and self._may(0.7 if number in cast else 0.1):
+            return self.world.vary(self.random.choice(thing.short))
+        return self.world.vary(self.random.choice(thing.forms) if thing.forms and self._may(0.45) else thing.name)
+
+    def _aside(self, number: int, cast: dict) -> str:
+        """What a writer adds to say who is meant: the more so, if it is not the one whom a reader would expect."""
+        thing = self.things[number]
+        if number in cast:
+            return ""
+        if thing.region and self._may(0.3):
+            return self.random.choice([f", {thing.region}", f" ({thing.region})"])
+        if not self.world.is_latin or not self._may(0.75 if self.described and not thing.listed else 0.05):
+            return ""
+        words = [self.random.choice(self.topics[number] if self._may(0.8) else self.topical), self.random.choice(self.topical)]
+        return f", a {' '.join(words)},"
