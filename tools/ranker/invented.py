@@ -77,6 +77,7 @@ class _Story:
         self.world = World(locale, random, words if len(words) < 100 else [w for w in words if len(w) > 2])
         families = round(2 * 30 ** random.random() ** 1.5)
         self.things = [thing for _ in range(families) for thing in self.world.family()]
+        self.everyday = sorted({name.lower() for each in self.things for name in (each.name, *each.short)} & set(words))
         share = random.uniform(0.55, 0.9)
         self.listed = {n for n, thing in enumerate(self.things) if random.random() < share * thing.listed} | {0}
         self.topics = [random.choices(self.topical, k=random.randint(1, 6)) for _ in self.things]
@@ -140,10 +141,9 @@ class _Story:
         carrier = self.random.choice(self.carriers)
         for _ in range(3 * self._may(0.9)):
             carrier = carrier if carrier.kinds else self.random.choice(self.carriers)
-        words = [name.lower() for each in self.things for name in (each.name, *each.short) if name.lower() in self.world.words]
-        if not words or not self._may(0.25):
+        if not self.everyday or not self._may(0.25):
             return carrier
-        pieces, word = list(carrier.pieces), self.random.choice(words)
+        pieces, word = list(carrier.pieces), self.random.choice(self.everyday)
         if pieces[0] and self._may(0.3):
             pieces[0] = f"{word.title()} {pieces[0][0].lower()}{pieces[0][1:]}"
         else:
@@ -159,10 +159,10 @@ class _Story:
     def _referent(self, kind: str, cast: dict, year: int | None) -> int:
         if cast and self._may(0.4):
             return self.random.choice(list(cast))
-        weights = []
+        weights, named = [], {word for each in cast for word in self.things[each].name.split()}
         for number, thing in enumerate(self.things):
             is_of_the_time = not self.dated or thing.kind != "person" or not year or 15 < year - self.born[number] < 100
-            related = any(set(thing.name.split()) & set(self.things[each].name.split()) for each in cast)
+            related = not named.isdisjoint(thing.name.split())
             weight = thing.weight * (3 if thing.kind == kind else 1) * (1 if is_of_the_time else 0.01)
             weights.append(weight * (number in self.listed or 0.8) * (1 + 2 * related))
         return self.random.choices(range(len(weights)), weights)[0]

@@ -128,8 +128,8 @@ def make_component(
 
 
 def _document(doc: Doc, spans: list[Span] | None) -> Document:
-    mentions = None if spans is None else [{"start": span.start_char, "end": span.end_char} for span in spans]
-    return {"text": doc.text, "mentions": mentions}
+    mentions = [{"start": span.start_char, "end": span.end_char, "type": span.label_} for span in spans or ()]
+    return {"text": doc.text, "mentions": None if spans is None else mentions}
 
 
 def _annotate(answers: Iterable[tuple[Span, Mention]]) -> None:

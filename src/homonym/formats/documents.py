@@ -19,6 +19,7 @@ from homonym.formats.tabular.documents import IF_ENTITIES
 from homonym.formats.writers import output_format, write
 from homonym.records import Document, Located, check_document
 from homonym.runtime.progress import Advance
+from homonym.text.years import date_warning
 
 __all__ = ["Inputs", "ReadOptions", "each_input", "output_format", "read", "read_located", "total_size", "write"]
 
@@ -50,6 +51,7 @@ class DocumentReader(Reader):
         self._of_part = of_part
         self.documents = self._turned_down = 0
         self._misquoted, self._first_misquoted = 0, ""
+        self._date_warning = ""
 
     def items(self, inputs: Inputs) -> Iterator[File | Given]:
         """A file is named as its document would be: by its path if another file had its name."""
@@ -84,10 +86,11 @@ class DocumentReader(Reader):
         return self._checked(read_format(format, source, file.name), format)
 
     def tally(self) -> Any:
-        return self.documents, self._turned_down, self._misquoted, self._first_misquoted
+        return self.documents, self._turned_down, self._misquoted, self._first_misquoted, self._date_warning
 
     def add_tally(self, tally: Any) -> None:
-        documents, turned_down, misquoted, first = tally
+        documents, turned_down, misquoted, first, of_dates = tally
+        self._date_warning = self._date_warning or of_dates
         self.documents += documents
         self._turned_down += turned_down
         self._misquoted, self._first_misquoted = self._misquoted + misquoted, self._first_misquoted or first
@@ -98,6 +101,8 @@ class DocumentReader(Reader):
             self._turned_down = 0
 
     def end(self) -> None:
+        if self._date_warning:
+            warn(self._date_warning)
         if self._misquoted:
             warn(
                 f"The offsets of {counted(self._misquoted, 'mention')} do not cover the text given with them, as in "
@@ -141,6 +146,7 @@ class DocumentReader(Reader):
                     cause += f" If the text is under another key, name it with --text-column. {IF_ENTITIES}"
                 yield Bad(place, cause, item.record)
                 continue
+            self._date_warning = self._date_warning or date_warning(document, place)
             if document.get("mentions"):
                 self._note_misquoted(document, place)
             yield item if document is item.record else Located(place, document)

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from homonym.errors import InputError, SettingsError, half_a_pair
+from homonym.formats.facts import FACTS, fact_of, unreadable_fact, with_facts
 from homonym.formats.inputs import File, Given, Inputs, Reader
 from homonym.formats.jsonl import Span, is_json, read_json, to_json
 from homonym.formats.options import ReadOptions
@@ -33,6 +34,7 @@ _FIELDS = {
     "links": "links relatedids relatedentities related",
     "type": "type entitytype kind category class",
     "url": "url uri website homepage link",
+    **dict.fromkeys(FACTS, ""),
 }
 _EDITS = {"remove": "remove delete", "merge_into": "mergeinto mergedinto"}
 _LISTS = ("aliases", "links")
@@ -83,6 +85,7 @@ class EntityReader(Reader):
         )
         self._cleaner = _Cleaner(self._schema, options)  # of dicts
         self._fields: set[str] = set()  # that the present JSON file has
+        self._unreadable = ""  # the first date or coordinate that is
 
     def is_json(self, source: Source) -> bool:
         return not source.head.startswith((xlsx.MAGIC, parquet.MAGIC)) and is_json(source)
@@ -90,30 +93,43 @@ class EntityReader(Reader):
     def read_given(self, given: Given) -> Records:
         place, record = f"entity {given.number}", given.record
         if isinstance(record, dict):
-            yield _storable(self._cleaner.clean(self._cleaner.renamed(Located(place, record))))
+            yield self._noted(_storable(self._cleaner.clean(self._cleaner.renamed(Located(place, record)))))
         else:
             yield Bad(place, f"expected a dict or a path, found {type(record).__name__}.", record)
 
     def read_source(self, source: Source, file: File, span: Span | None) -> Records:
         if not self.is_json(source):
-            yield from _read_table(source, self._schema)
+            yield from map(self._noted, _read_table(source, self._schema))
             return
         cleaner = _Cleaner(self._schema, self.options)
         for item in read_json(source, span):
-            yield item if isinstance(item, Bad) else cleaner.clean(cleaner.renamed(item))
+            yield item if isinstance(item, Bad) else self._noted(cleaner.clean(cleaner.renamed(item)))
         self._fields |= cleaner.seen
 
     def tally(self) -> Any:
-        return sorted(self._fields)
+        return sorted(self._fields), self._unreadable
 
     def add_tally(self, tally: Any) -> None:
-        self._fields.update(tally)
+        self._fields.update(tally[0])
+        self._unreadable = self._unreadable or tally[1]
 
     def end_file(self, name: str) -> None:
         for field, key in self._schema.chosen.items():
             if self._fields and field not in self._fields:
                 raise InputError(f"{name}: no record has the key {key!r}. Check --columns {field}={key}.")
         self._fields.clear()
+
+    def end(self) -> None:
+        if self._unreadable:
+            warn(
+                f"{self._unreadable} cannot be read, so it and any like it are not used. "
+                "Write a date as 1874 or 1874-04-28, and a coordinate in degrees."
+            )
+
+    def _noted(self, item: Located | Bad) -> Located | Bad:
+        if not self._unreadable and isinstance(item, Located) and (fact := unreadable_fact(item.record)):
+            self._unreadable = f"{item.place}: {fact}"
+        return item
 
 
 class SeenIds:
@@ -160,7 +176,8 @@ def _read_table(source: Source, schema: Schema) -> Records:
     sample = list(itertools.islice(rows, _ROWS_SAMPLED))
     records = [row.record for row in sample if isinstance(row, Located)]
     cleaner.learn_marks(records, source.name)
-    if unused := list(dict.fromkeys(key for record in records for key in record if key not in schema.synonyms)):
+    keys = dict.fromkeys(key for record in records for key in record)
+    if unused := [key for key in keys if key not in schema.synonyms and not fact_of(key)]:
         ids = "" if "id" in records[0] else "names serve as ids, and "
         remedy = "To use one, pass --columns FIELD=HEADER."
         remark(f"{source.name}: {ids}linking ignores the columns {unused[:10]}. {remedy}")
@@ -250,7 +267,7 @@ class _Cleaner:
         for field in ("description", "type", "url"):
             if text := _take(given, field, _as_joined_text):
                 entity[field] = text
-        return entity | given
+        return entity | with_facts(given)
 
     def _as_number(self, value: object) -> float | None:
         return as_number(value, self.decimal_mark)

@@ -1,6 +1,5 @@
 """Each entity's own names and plain facts, and an index from the parts of those names to their bearers."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +12,7 @@ from homonym.names.parts import WHOLE_WORD, list_parts
 from homonym.names.words import CAPITAL, CASELESS, Names
 from homonym.records import Entity
 from homonym.storage.tables import Ragged, Table, distinct, from_strings, owners
+from homonym.text.degrees import position_of
 from homonym.text.kinds import PERSON, kind_of
 from homonym.text.years import NO_YEAR, life_in_heading, year_of
 
@@ -37,7 +37,7 @@ def describe_names(entities: Entities, rows: Longs) -> Table:
         "text": from_strings(map(_names, records, flags.tolist())),
         "kind": kinds | np.uint8(PERSON) * ((kinds == 0) & (lives[:, 0] != NO_YEAR)),
         "life": lives,
-        "position": np.array([_position(record) for record in records], np.float32).reshape(-1, 2),
+        "position": np.array([position_of(record.get("lat"), record.get("lon")) for record in records], np.float32).reshape(-1, 2),
     }
     parsed = parse_entities(names)
     parts = list_parts(parsed.names, asking=False)
@@ -82,10 +82,3 @@ def _life(record: Entity) -> tuple[int, int]:
             return life
     # Dates in the name of a war or a book are not a life.
     return life_in_heading(record["name"]) if kind_of(record.get("type")) in (0, PERSON) else (NO_YEAR, NO_YEAR)
-
-
-def _position(record: Entity) -> tuple[float, float]:
-    lat, lon = record.get("lat"), record.get("lon")
-    if isinstance(lat, int | float) and isinstance(lon, int | float) and abs(lat) <= 90 and abs(lon) <= 360:
-        return lat, lon
-    return math.nan, math.nan

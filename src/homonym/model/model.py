@@ -1,10 +1,12 @@
 """An opened model."""
 
 import itertools
+import warnings
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+from homonym.errors import HomonymWarning
 from homonym.formats.inputs import each_input
 from homonym.formats.mediawiki.site import Site
 from homonym.formats.offsets import with_whole_offsets
@@ -22,6 +24,7 @@ from homonym.storage.files import PathLike
 from homonym.storage.store import MANIFEST, open_store
 from homonym.storage.tables import distinct, unflatten
 from homonym.text.tokens import hash_strings
+from homonym.text.years import date_warning
 
 
 class Model:
@@ -63,6 +66,9 @@ class Model:
     ) -> Results:
         """Link texts, documents or a DataFrame's rows on the calling thread, much faster than one by one."""
         checked = [_as_document(each, f"document {number}") for number, each in enumerate(each_input(documents), 1)]
+        of_dates = (date_warning(each, f"document {number}") for number, each in enumerate(checked, 1))
+        if warning := next(filter(None, of_dates), None):
+            warnings.warn(warning, HomonymWarning, stacklevel=2)
         return Results(self._link(checked, Request(top, explain, threshold)).documents)
 
     def entity(self, id: str | int) -> Entity | None:

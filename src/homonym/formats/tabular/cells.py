@@ -19,6 +19,10 @@ _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}([.,])\d{3}(?:\1\d{3})*(?!\1)([.,]\d+)?")
 
 
+def has_value(cell: object) -> bool:
+    return str(cell)[:10].strip().lower() not in _NO_VALUE
+
+
 def as_text(value: object) -> str:
     """A name or an id. Spreadsheets and pandas turn 12 into 12.0."""
     if isinstance(value, str):

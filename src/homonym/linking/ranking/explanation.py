@@ -13,6 +13,7 @@ from homonym.linking.features import declaration as reasons
 from homonym.linking.features.classifier import weightiest
 from homonym.linking.features.overlap import WINDOW
 from homonym.linking.features.passes import FEATURES, NUMBERS, Contenders
+from homonym.linking.features.places import SCALES
 from homonym.linking.features.scene import Scene
 from homonym.linking.features.sparse import SparseFeatures
 from homonym.linking.ranking.by_alias import describe_prior
@@ -23,6 +24,23 @@ from homonym.text.sparse import VALUE_BITS, VALUE_MASK
 
 _SLIGHT = 0.05
 _NEARBY_MENTIONS = 15
+_KINDS = {"is_person": "a person", "is_place": "a place", "is_organization": "an organisation"}
+_DIFFERENCES = {
+    "forename_conflict": "the forenames conflict",
+    "lookalike_forename": "the forenames only look alike",
+    "gender_conflict": "the genders conflict",
+    "suffix_conflict": "the suffixes conflict",
+    "number_conflict": "the numbers conflict",
+    "extra_name": "the mention has a further name",
+    "last_alone": "it is the last word of that name",
+    "first_alone": "it is the first word of that name",
+    "by_initial": "an initial matches",
+    "by_nickname": "a nickname matches",
+    "by_ending": "an ending differs",
+    "by_abbreviation": "a word is cut short",
+    "by_sound": "a word is spelled differently",
+    "acronym": "one is the initials of the other",
+}
 
 
 @dataclass(frozen=True)
@@ -78,6 +96,9 @@ class Explainer:
             case reasons.CLASSIFIER:
                 words = self.scene.classified.telling_words(mention, self._senses[row], self._senses[other])
                 detail = f"the classifier for “{name}” gives {entity} {values['classified']:.0%}"
+            case reasons.NAME_MATCH if any(map(values.get, _DIFFERENCES)):
+                differences = "; ".join(words for feature, words in _DIFFERENCES.items() if values[feature] > 0.5)
+                detail = f"“{name}” and {entity} agree {values['agreement']:.0%}" + f": {differences}" * bool(differences)
             case reasons.NAME_MATCH if values["variant"]:
                 spelled = proposals.long_forms.get(mention, name)
                 detail = f"“{spelled}” is {values['likeness']:.0%} like a name of {entity}"
@@ -104,6 +125,21 @@ class Explainer:
             case reasons.REPEATS:
                 same = max(values["same_name"], min(values["named_otherwise"], 1))
                 detail = f"other mentions in the document mean {entity} with a probability of {same:.0%}"
+            case reasons.LIFE_DATES:
+                born, died = (year or "?" for year in self.scene.of_entity("life")[row].tolist())
+                year = self.scene.batch.years[self.scene.mentions.spans.document[mention]]
+                detail = f"the life dates of {entity} are {born} to {died}" + f", and the document is of {year}" * bool(year)
+            case reasons.KIND:
+                fits = "of the given type" if values["kind_agrees"] else "of another type than the given one"
+                kind = next((words for feature, words in _KINDS.items() if values[feature]), "of no known kind")
+                detail = f"{entity} is {fits if values['kind_agrees'] or values['kind_conflict'] else kind}"
+            case reasons.COLLECTION:
+                detail = f"the collection mentions {entity} about {math.expm1(values['elsewhere']):,.0f} times by other names"
+                detail += ", also around this date" * (values["in_period"] > 0.5)
+                detail += ", also beside the names that stand here" * (values["in_company"] > 0.5)
+            case reasons.NEARBY:
+                near = math.expm1(values["in_province"])
+                detail = f"about {near:.0f} of the document's other places lie within {SCALES['province']} km of {entity}"
             case _:
                 detail = "how often a name like this one stands for something that the KB lacks"
         return {"detail": detail} | ({"words": words} if words else {})
