@@ -31,7 +31,9 @@ _SURE, _FEW_LABELS = 0.9, 50
 class Collection:
     def __init__(self, data: Path, name: str, scratch: Path) -> None:
         self._scratch = scratch
-        self.entities, self.train, self.dev = (data / f"own/{name}/{each}.jsonl.gz" for each in ("entities", "train", "dev"))
+        self.entities, self.train, self.dev = (
+            data / f"own/{name}/{each}.jsonl.gz" for each in ("entities", "train", "dev")
+        )
 
     def text(self, *, spans: bool) -> list[Path]:
         """All its documents, without labels."""
@@ -49,11 +51,17 @@ class Collection:
     def figures(self, sources: list, *, spans: bool = True) -> dict:
         model = homonym.train(sources, self._scratch / "model", entities=[self.entities], workers=1)
         out = self._scratch / "out.jsonl"
-        homonym.link(model, blind(self.dev, self._scratch / "blind.jsonl", mentions=spans), out, top=1000 * spans, workers=1)
+        homonym.link(
+            model, blind(self.dev, self._scratch / "blind.jsonl", mentions=spans), out, top=1000 * spans, workers=1
+        )
         figures = homonym.evaluate(self.dev, out)
         if spans:
-            gold, answers = ([m for document in homonym.read(path) for m in document["mentions"]] for path in (self.dev, out))
-            pairs = [({g["entity"], *g.get("accept", ())}, a) for g, a in zip(gold, answers, strict=True) if "entity" in g]
+            gold, answers = (
+                [m for document in homonym.read(path) for m in document["mentions"]] for path in (self.dev, out)
+            )
+            pairs = [
+                ({g["entity"], *g.get("accept", ())}, a) for g, a in zip(gold, answers, strict=True) if "entity" in g
+            ]
             reached = [any(row["entity"] in right for row in a["ranking"]) for right, a in pairs if None not in right]
             sure = [a["entity"] in right for right, a in pairs if a["entity"] is not None and a["score"] >= _SURE]
             figures |= {"recall": 100 * np.mean(reached), "sure": 100 * np.mean(sure)}
@@ -85,10 +93,14 @@ def measure(data: Path, defaults: Path, name: str) -> dict[str, float | None]:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("sets", nargs="*", default=list(BASELINES))
-    parser.add_argument("--defaults", type=Path, default=stored.DEFAULTS, help="from `python -m tools.ranker --without`")
+    parser.add_argument(
+        "--defaults", type=Path, default=stored.DEFAULTS, help="from `python -m tools.ranker --without`"
+    )
     options = parser.parse_args()
     with ProcessPoolExecutor() as pool:
-        rows = dict(zip(options.sets, pool.map(partial(measure, options.data, options.defaults), options.sets), strict=True))
+        rows = dict(
+            zip(options.sets, pool.map(partial(measure, options.data, options.defaults), options.sets), strict=True)
+        )
     columns = list(rows[options.sets[0]])
     known = {column: [row[column] for row in rows.values() if row[column] is not None] for column in columns}
     rows["mean"] = {column: np.mean(values) if values else None for column, values in known.items()}

@@ -83,7 +83,9 @@ class _Round:
                 trials = sum(other == name and each > 0 for (other, _), each in zip(self._trials, counts, strict=True))
                 if count:
                     paths.append(path / stage)
-                    chosen.append(np.sort(random.permutation(count)[: int(_SHARE[stage] * _EXAMPLES.get(name, 1) / trials)]))
+                    chosen.append(
+                        np.sort(random.permutation(count)[: int(_SHARE[stage] * _EXAMPLES.get(name, 1) / trials)])
+                    )
             print(f"{self._folder.name} round, {stage}: {sum(map(len, chosen)):,} examples", flush=True)
             members = list(self._pool.map(functools.partial(_fit_member, paths, chosen), range(_MEMBERS)))
             hidden, output, linear = zip(*members, strict=True)
@@ -122,7 +124,9 @@ def _write_examples(stage: str, local: Ranker | None, folder: Path) -> int:
         corpus = open_corpus(shard, lexicon.trained.ids)
         batch = Batch(lexicon, corpus.texts, corpus.fields, corpus.year)
         if stage != "verifier":
-            examples = examples_of(lexicon, batch, marked_mentions(batch, corpus, corpus.candidates), corpus.entity, local)
+            examples = examples_of(
+                lexicon, batch, marked_mentions(batch, corpus, corpus.candidates), corpus.entity, local
+            )
         elif not shard["is_complete"][0] or not (examples := _span_examples(lexicon, batch, corpus, local)):
             return 0
         save(folder / stage, {"ranking": examples})

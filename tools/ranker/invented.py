@@ -93,7 +93,11 @@ class _Story:
         records, dates_in_name = [], self._may(0.4)
         for number in sorted(self.listed):
             thing, born = self.things[number], self.born[number]
-            record = {"id": str(number), "name": (self.inverted and thing.heading) or thing.name, "aliases": thing.aliases}
+            record = {
+                "id": str(number),
+                "name": (self.inverted and thing.heading) or thing.name,
+                "aliases": thing.aliases,
+            }
             if self.qualified and thing.region:
                 record["name"] += self.random.choice([f", {thing.region}", f" ({thing.region})"])
             if self.described:
@@ -120,13 +124,17 @@ class _Story:
                     if self.dated and self._may(0.3):
                         pieces[0] = f"{year}: {pieces[0]}"
                 has_namesake = sum(each.name == self.things[number].name for each in self.things) > 1
-                for word in random.choices(self.topics[number], k=random.choice([0, 0, 0, 1, 1, 2]) + (has_namesake and self._may(0.5))):
+                for word in random.choices(
+                    self.topics[number], k=random.choice([0, 0, 0, 1, 1, 2]) + (has_namesake and self._may(0.5))
+                ):
                     self._slip_in(pieces, word)
             text += pieces[0]
             for number, piece in zip(chosen, pieces[1:], strict=True):
                 name = self._name(number, cast, is_register)
                 start, text = len(text) + name.startswith("#"), text + name
-                mentions.append({"start": start, "end": len(text), "entity": str(number) if number in self.listed else None})
+                mentions.append(
+                    {"start": start, "end": len(text), "entity": str(number) if number in self.listed else None}
+                )
                 if self.typed_mentions:
                     mentions[-1]["type"] = self.things[number if self._may(0.93) else 0].kind
                 text += self._aside(number, cast) * (not is_register) + piece
@@ -184,5 +192,8 @@ class _Story:
             return self.random.choice([f", {thing.region}", f" ({thing.region})"])
         if not self.world.is_latin or not self._may(0.75 if self.described and not thing.listed else 0.05):
             return ""
-        words = [self.random.choice(self.topics[number] if self._may(0.8) else self.topical), self.random.choice(self.topical)]
+        words = [
+            self.random.choice(self.topics[number] if self._may(0.8) else self.topical),
+            self.random.choice(self.topical),
+        ]
         return f", a {' '.join(words)},"

@@ -83,7 +83,10 @@ class World:
             if self.language in ("he", "ar"):
                 return ending + name
             if of_all:
-                return " ".join(re.sub("[aeoyiайья]$", "", word) + ending if word[-1].isalpha() and len(word) > 3 else word for word in words)
+                return " ".join(
+                    re.sub("[aeoyiайья]$", "", word) + ending if word[-1].isalpha() and len(word) > 3 else word
+                    for word in words
+                )
             return name + ending * name[-1].isalpha()
         if not self._may(0.2) or len(name) < 7:
             return name
@@ -94,7 +97,9 @@ class World:
                 name.replace(long, long[:at] + long[at + 1 :]),
                 name.replace(long, long[:at] + random.choice("aeiouh") * self.is_latin + long[at:]),
                 name.replace(right, wrong),
-                name.replace(long, long[:at] + random.choice(["-\n", "-\r\n", "\xad\n"]) + long[at:]) if len(long) > 5 else name,
+                name.replace(long, long[:at] + random.choice(["-\n", "-\r\n", "\xad\n"]) + long[at:])
+                if len(long) > 5
+                else name,
                 name.translate(_UMLAUTS),
                 anyascii(name) if self.is_latin or self.language in ("ru", "uk", "el") else name,
                 name.replace(" ", random.choice("-\n"), 1),
@@ -121,14 +126,30 @@ class World:
         middle, name = self.fake.first_name(), f"{forename} {surname}{suffix}"
         forms = [f"{surname}, {forename}{suffix}"]
         if self.is_latin:
-            forms += [f"{title} {name}", f"{forename[0]}. {surname}{suffix}", f"{forename} {middle[0]}. {surname}{suffix}"]
+            forms += [
+                f"{title} {name}",
+                f"{forename[0]}. {surname}{suffix}",
+                f"{forename} {middle[0]}. {surname}{suffix}",
+            ]
             forms += [f"{forename[0]}. {surname}{suffix}"]
             nicknames = sorted(_nicknames().nicknames_of(forename))
             forms += [f"{self.random.choice(nicknames).title()} {surname}{suffix}"] * 2 if nicknames else []
-        short = [surname, surname, f"{title} {surname}" if self.is_latin else surname, f"{title} {surname}" if self.is_latin else surname, forename]
+        short = [
+            surname,
+            surname,
+            f"{title} {surname}" if self.is_latin else surname,
+            f"{title} {surname}" if self.is_latin else surname,
+            forename,
+        ]
         if self._may(0.15):
             name, forms = f"{forename} {middle} {surname}{suffix}", forms[:3] + [name] * 6
-        return Thing("person", name, forms, short, heading=f"{surname}, {name.removesuffix(suffix).removesuffix(' ' + surname)}{suffix}")
+        return Thing(
+            "person",
+            name,
+            forms,
+            short,
+            heading=f"{surname}, {name.removesuffix(suffix).removesuffix(' ' + surname)}{suffix}",
+        )
 
     def _people(self) -> list[Thing]:
         is_male, surname = self._may(0.55), self._coin() if self._may(0.6) else self.fake.last_name()
@@ -211,7 +232,9 @@ class World:
         numbers = self.random.sample(range(1, len(_ROMAN) + 1), 3)
         if self._may(0.5):
             name = self.fake.first_name_male()
-            return [Thing("person", f"{name} {_ROMAN[n - 1]}", [f"King {name} {_ROMAN[n - 1]}"], [name]) for n in numbers]
+            return [
+                Thing("person", f"{name} {_ROMAN[n - 1]}", [f"King {name} {_ROMAN[n - 1]}"], [name]) for n in numbers
+            ]
         name, word = f"{self._coin()} {self._pick(_CONDITIONS)}", self._pick("type, class, stage")
         things = []
         for n in numbers:

@@ -37,7 +37,9 @@ def describe_names(entities: Entities, rows: Longs) -> Table:
         "text": from_strings(map(_names, records, flags.tolist())),
         "kind": kinds | np.uint8(PERSON) * ((kinds == 0) & (lives[:, 0] != NO_YEAR)),
         "life": lives,
-        "position": np.array([position_of(record.get("lat"), record.get("lon")) for record in records], np.float32).reshape(-1, 2),
+        "position": np.array(
+            [position_of(record.get("lat"), record.get("lon")) for record in records], np.float32
+        ).reshape(-1, 2),
     }
     parsed = parse_entities(names)
     parts = list_parts(parsed.names, asking=False)

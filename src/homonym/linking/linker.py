@@ -72,7 +72,9 @@ def link_documents(lexicon: Lexicon, method: Method, documents: Sequence[Documen
 
 
 def _link_batch(lexicon: Lexicon, method: Method, documents: Sequence[Document], request: Request) -> Linked:
-    batch = Batch(lexicon, pack([document["text"] for document in documents]), field_terms(documents), years_of(documents))
+    batch = Batch(
+        lexicon, pack([document["text"] for document in documents]), field_terms(documents), years_of(documents)
+    )
     mentions, given, detection = _collect_mentions(batch, method, documents, request.threshold)
     answers: list[Mention] = []
     unknown = []
@@ -113,7 +115,11 @@ def _collect_mentions(
         has_list = np.append(has_list, np.zeros(len(kept), bool))[order]
         keys = take(keys._replace(bounds=np.pad(keys.bounds, (0, len(kept)), "edge")), order)
         given = list(map((given + [{}] * len(kept)).__getitem__, order.tolist()))
-    return mentions_at(batch, document, start, end, keys)._replace(has_list=has_list, kind=kinds_of(given)), given, detection
+    return (
+        mentions_at(batch, document, start, end, keys)._replace(has_list=has_list, kind=kinds_of(given)),
+        given,
+        detection,
+    )
 
 
 def _answer(

@@ -116,7 +116,18 @@ def align(mentions: Names, names: Names, groups: Longs, mention: Longs, group: L
     """Align each `mention` with the name that suits it best in its `group`. `groups` are bounds on the names."""
     found = Alignments(np.zeros((len(mention), len(MEASURES)), np.float32), np.zeros(len(mention), np.int64))
     trial = np.empty(len(MEASURES), np.float32)
-    _align(word_lists().nicknames, mentions, names, groups, mention, group, found, new_pairing(), trial, trial.view(_MEASURES))
+    _align(
+        word_lists().nicknames,
+        mentions,
+        names,
+        groups,
+        mention,
+        group,
+        found,
+        new_pairing(),
+        trial,
+        trial.view(_MEASURES),
+    )
     return found
 
 

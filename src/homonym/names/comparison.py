@@ -26,7 +26,11 @@ def compare_words(nicknames: UInts, ours: Names, i: int, theirs: Names, j: int, 
     shorter, longer = min(len(a), len(b)), max(len(a), len(b))
     if one.sound == other.sound and shorter > 2:
         return SOUNDS_THE_SAME, SOUND
-    if longer <= _LONGEST_NICKNAME and (one.flags | other.flags) & GIVEN_NAME and place_of(nicknames, pair_key(one.key, other.key)) >= 0:
+    if (
+        longer <= _LONGEST_NICKNAME
+        and (one.flags | other.flags) & GIVEN_NAME
+        and place_of(nicknames, pair_key(one.key, other.key)) >= 0
+    ):
         return 0.8, NICKNAME
     head = tail = 0
     while head < shorter and a[head] == b[head]:

@@ -104,6 +104,10 @@ def _match_joined(
                 if right.score[k] > 0 or part.start != end or part.role > PARTICLE:
                     break
                 end += part.length
-                if k > j and abs(end - origin - word.length) <= 2 and sound_of(theirs.letters[origin:end]) == word.sound:
+                if (
+                    k > j
+                    and abs(end - origin - word.length) <= 2
+                    and sound_of(theirs.letters[origin:end]) == word.sound
+                ):
                     for each in range(k, j - 1, -1):
                         _match(left, i, right, each, SOUNDS_THE_SAME, JOINED)

@@ -57,7 +57,15 @@ def parse_names(characters: UInts, starts: Longs, ends: Longs, kinds: Bytes | No
     letters = np.empty(np.minimum(lengths * _LONGEST_SPELLING, MOST_WORDS * MOST_LETTERS).sum() + 1, np.uint8)
     names = Names(np.zeros(len(starts) + 1, np.int64), words, letters, np.zeros(len(starts), np.uint8))
     kinds = np.zeros(len(starts), np.uint8) if kinds is None else kinds
-    _parse(character_table(), word_lists(), characters, np.ascontiguousarray(starts), np.ascontiguousarray(ends), kinds, names)
+    _parse(
+        character_table(),
+        word_lists(),
+        characters,
+        np.ascontiguousarray(starts),
+        np.ascontiguousarray(ends),
+        kinds,
+        names,
+    )
     return names._replace(words=words[: names.bounds[-1]])
 
 
@@ -139,7 +147,9 @@ def _assign_roles(names: Names, first: int, stop: int, is_person: bool) -> int:
             word.role = IGNORED if aside and word.length > 2 else NUMERAL
         elif roman and (not is_letter or (i > first and (i == stop - 1 or not word.flags & DOTTED))):
             word.role, word.key = NUMERAL, roman
-        elif is_letter and word.flags & CAPITAL and (word.flags & DOTTED or i > first or not word.flags & FUNCTION_WORD):
+        elif (
+            is_letter and word.flags & CAPITAL and (word.flags & DOTTED or i > first or not word.flags & FUNCTION_WORD)
+        ):
             word.role = IGNORED if aside else INITIAL
         elif word.flags & (FUNCTION_WORD | ALL_CAPITALS) == FUNCTION_WORD or (is_letter and i < stop - 1):
             # `Al Gore` and `Van Morrison` start with a forename.

@@ -4,7 +4,9 @@ import math
 import re
 
 _NUMBER = r"(\d+(?:[.,]\d+)?)"
-_DEGREES = re.compile(rf"([-+−])?{_NUMBER}(?:\s*°(?:\s*{_NUMBER}\s*['′’](?:\s*{_NUMBER}\s*(?:[\"″”]|''))?)?)?\s*([NSEW])?")
+_DEGREES = re.compile(
+    rf"([-+−])?{_NUMBER}(?:\s*°(?:\s*{_NUMBER}\s*['′’](?:\s*{_NUMBER}\s*(?:[\"″”]|''))?)?)?\s*([NSEW])?"
+)
 
 
 def degrees_of(value: object, most: int) -> float:

@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kb.aliases import IN_LOWER_CASE, NAME, SYNONYM, WITH_CAPITALS, Aliases, Names, all_links, identify, sense_weights
+from homonym.kb.aliases import (
+    IN_LOWER_CASE,
+    NAME,
+    SYNONYM,
+    WITH_CAPITALS,
+    Aliases,
+    Names,
+    all_links,
+    identify,
+    sense_weights,
+)
 from homonym.kb.index import decode_counts
 from homonym.kb.likeness import CODES_DIFFER, LENGTH, LIKENESS
 from homonym.kb.rewrites import rewrite
@@ -136,8 +146,13 @@ def _bearers(
 def _with_namesakes(exact: Senses, bearers: Bearers, asking: Bools) -> Senses:
     """An alias keeps only so many senses. Other bearers of the very name join them."""
     rows = np.flatnonzero((bearers.sameness > 0) & asking[bearers.owner])
-    rows = rows[look_up(np.sort(exact.query << 32 | exact.entity), bearers.owner[rows] << 32 | bearers.entity[rows]) < 0]
-    origin, counts = np.where(bearers.sameness[rows] > 1, NAME, SYNONYM).astype(np.uint8), np.zeros((len(rows), 4), "f4")
+    rows = rows[
+        look_up(np.sort(exact.query << 32 | exact.entity), bearers.owner[rows] << 32 | bearers.entity[rows]) < 0
+    ]
+    origin, counts = (
+        np.where(bearers.sameness[rows] > 1, NAME, SYNONYM).astype(np.uint8),
+        np.zeros((len(rows), 4), "f4"),
+    )
     weight = sense_weights(all_links(counts), origin)
     joining = Senses(bearers.owner[rows], bearers.entity[rows], np.full(len(rows), -1), counts, origin, weight)
     return Senses(**concatenate([exact._asdict(), joining._asdict()]))

@@ -127,10 +127,18 @@ def _next_member(characters: UInts, tokens: Tokens, words: Words, member: int) -
     if is_mark(characters, tokens, token, _DOT) and tokens.end[member] - tokens.start[member] < _LONGEST_SHORT_FORM:
         token += 1
     if token + 1 < count and tokens.shape[token] == PUNCTUATION and not tokens.gap[token] & AFTER_LINE:
-        mark, is_tight = np.int64(characters[tokens.start[token]]), not (tokens.gap[token] | tokens.gap[token + 1]) & AFTER_SPACE
+        mark, is_tight = (
+            np.int64(characters[tokens.start[token]]),
+            not (tokens.gap[token] | tokens.gap[token + 1]) & AFTER_SPACE,
+        )
         if mark in (_COMMA, _AMPERSAND) or (mark in _JOINERS and is_tight):
             token += 1
-            token += is_tight and token + 1 < count and characters[tokens.start[token]] == ord("s") and words.role[token] <= CONNECTOR
+            token += (
+                is_tight
+                and token + 1 < count
+                and characters[tokens.start[token]] == ord("s")
+                and words.role[token] <= CONNECTOR
+            )
     for _ in range(_MOST_CONNECTORS):
         token += token < count and words.role[token] == CONNECTOR
     for each in range(member + 1, min(token + 1, count)):

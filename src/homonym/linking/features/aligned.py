@@ -27,7 +27,9 @@ def measure(scene: Scene) -> Columns:
     # An old title, or the name of a merged entity, is an alias that the entity's record lacks.
     listed = (scene.of_rows["is_name"] | scene.of_rows["is_synonym"]) & ~named.widened[rows.mention]
     listed &= ~scene.feature("is_abbreviation")
-    keys, pair = np.unique((named.number[rows.mention] << 32 | rows.entity)[real] << 1 | listed[real], return_inverse=True)
+    keys, pair = np.unique(
+        (named.number[rows.mention] << 32 | rows.entity)[real] << 1 | listed[real], return_inverse=True
+    )
     name = keys >> 33
     measures, ending = align_entities(scene.lexicon, named.names, name, keys >> 1 & 0xFFFFFFFF)
     lacking = np.flatnonzero((keys & 1 == 1) & (measures[:, AGREEMENT] < 0.75))

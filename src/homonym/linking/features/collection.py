@@ -94,13 +94,21 @@ def measure(scene: Scene) -> Columns:
     uses = count(event_keys(NAME, scene.proposals.names.key))
     elsewhere, period, company = spread(by_others(events.entity)), np.zeros(len(real)), np.zeros(len(real))
     for shift in (-1, 0, 1) if scene.batch.years.any() else ():
-        period += by_others(_joined(PERIOD, events.entity, (events.year + shift) * (events.year != NO_YEAR))) / (1 + abs(shift))
+        period += by_others(_joined(PERIOD, events.entity, (events.year + shift) * (events.year != NO_YEAR))) / (
+            1 + abs(shift)
+        )
     for names in events.companions:
         company += by_others(_joined(COMPANY, events.entity, names)) / np.sqrt(count(event_keys(NAME, names)) + 1)
     usual = (count(event_keys(TOTAL, _OF_KIND + events.kind)) + 0.5) / (totals[_LINKS] + 1)
-    lift = sum(np.log((by_others(event_keys(word, events.kind)) / usual + 3) / (by_others(word) + 3)) for word in events.words)
+    lift = sum(
+        np.log((by_others(event_keys(word, events.kind)) / usual + 3) / (by_others(word) + 3)) for word in events.words
+    )
     rivalling = (elsewhere + 0.2) * (scene.of_rows["agreement_gap"] < 0.12) * (scene.profile >= 0)
-    columns = {"elsewhere": log1p(elsewhere), "in_period": log1p(spread(period)), "in_company": log1p(spread(4 * company))}
+    columns = {
+        "elsewhere": log1p(elsewhere),
+        "in_period": log1p(spread(period)),
+        "in_company": log1p(spread(4 * company)),
+    }
     columns |= {f"{name}_gap": gap(rows, values) for name, values in columns.items()}
 
     scene.of_mentions |= {
@@ -163,7 +171,10 @@ def _events(scene: Scene, real: Longs) -> _Events:
     position = scene.known["position"][profile]
     cell = (np.nan_to_num(position).clip(-360, 360) // _DEGREES).astype(np.int64) @ np.array([1000, 1])
     word = np.append(tokens.word, 0)
-    before, after = word[first - 1] * (first > tokens.bounds[document]), word[stop] * (stop < tokens.bounds[document + 1])
+    before, after = (
+        word[first - 1] * (first > tokens.bounds[document]),
+        word[stop] * (stop < tokens.bounds[document + 1]),
+    )
     return _Events(
         name=names[mention],
         entity=event_keys(ENTITY, scene.known["key"][profile]),

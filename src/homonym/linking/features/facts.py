@@ -79,5 +79,8 @@ def _nearest_years(batch: Batch, mentions: Mentions) -> Longs:
     places = np.concatenate([[-2 * _REACH], numbers[is_year], [len(tokens.start) + 2 * _REACH]])
     after = np.searchsorted(places, first)
     nearest = after - (first - places[after - 1] < places[after] - stop)
-    low, high = np.maximum(first - _REACH, tokens.bounds[document]), np.minimum(stop + _REACH, tokens.bounds[document + 1])
+    low, high = (
+        np.maximum(first - _REACH, tokens.bounds[document]),
+        np.minimum(stop + _REACH, tokens.bounds[document + 1]),
+    )
     return np.where((low <= places[nearest]) & (places[nearest] < high), np.pad(value[is_year], 1)[nearest], NO_YEAR)

@@ -1,6 +1,17 @@
 """The local features: what speaks for each candidate of a mention, before the other mentions are considered."""
 
-from homonym.linking.features import aligned, collection, context, entity, facts, mention, outcome, prior, spelling, words
+from homonym.linking.features import (
+    aligned,
+    collection,
+    context,
+    entity,
+    facts,
+    mention,
+    outcome,
+    prior,
+    spelling,
+    words,
+)
 from homonym.linking.features.scene import Scene
 
 # In the order of measuring: a file may read the features of those before it.

@@ -34,7 +34,9 @@ def _nearness(points: Doubles, votes: Votes, asked: Ragged, scales: Longs, found
                     continue
                 for i in range(asked.bounds[name], asked.bounds[name + 1]):
                     here = points[asked.values[i]]
-                    distance = math.sqrt((here[0] - there[0]) ** 2 + (here[1] - there[1]) ** 2 + (here[2] - there[2]) ** 2)
+                    distance = math.sqrt(
+                        (here[0] - there[0]) ** 2 + (here[1] - there[1]) ** 2 + (here[2] - there[2]) ** 2
+                    )
                     if distance > 0:  # so neither itself, nor without a position
                         for scale in range(len(scales)):
                             found[scale, i] += votes.weight[vote] / (1 + (distance / scales[scale]) ** 2)

@@ -50,10 +50,14 @@ def measure_spans(batch: Batch, spans: Proposed, entity: Longs, strength: Floats
     before, after = role[first - 1] * (gap[first] & AFTER_LINE == 0), role[stop] * (gap[stop] & AFTER_LINE == 0)
     capital_before = (before == UNKNOWN) | (before == KNOWN)
     ties = (shape == PUNCTUATION) & ((gap | np.roll(gap, -1)) & AFTER_SPACE == 0)
-    ties &= (np.roll(shape, 1) > PUNCTUATION) & (np.roll(shape, -1) > PUNCTUATION) & (mark != ord("'")) & (mark != ord("’"))
+    ties &= (
+        (np.roll(shape, 1) > PUNCTUATION) & (np.roll(shape, -1) > PUNCTUATION) & (mark != ord("'")) & (mark != ord("’"))
+    )
     outer, inner = np.zeros((2, len(first)), np.float32)
     _compare_nested(first, stop, strength, outer, inner)
-    keys, meaning = np.unique(np.searchsorted(tokens.bounds, first, side="right") << 32 | entity & 0xFFFFFFFF, return_inverse=True)
+    keys, meaning = np.unique(
+        np.searchsorted(tokens.bounds, first, side="right") << 32 | entity & 0xFFFFFFFF, return_inverse=True
+    )
     in_full = np.zeros(len(keys), np.float32)
     np.maximum.at(in_full, meaning, strength * within(role > NUMERAL))
     return {
@@ -88,4 +92,7 @@ def _compare_nested(first: Longs, stop: Longs, strength: Floats, outer: Floats, 
                 break
             if first[other] == first[one] or stop[other] <= stop[one]:
                 wide, narrow = (other, one) if first[other] == first[one] else (one, other)
-                outer[narrow], inner[wide] = greater(outer[narrow], strength[wide]), greater(inner[wide], strength[narrow])
+                outer[narrow], inner[wide] = (
+                    greater(outer[narrow], strength[wide]),
+                    greater(inner[wide], strength[narrow]),
+                )

@@ -98,7 +98,9 @@ class Explainer:
                 detail = f"the classifier for “{name}” gives {entity} {values['classified']:.0%}"
             case reasons.NAME_MATCH if any(map(values.get, _DIFFERENCES)):
                 differences = "; ".join(words for feature, words in _DIFFERENCES.items() if values[feature] > 0.5)
-                detail = f"“{name}” and {entity} agree {values['agreement']:.0%}" + f": {differences}" * bool(differences)
+                detail = f"“{name}” and {entity} agree {values['agreement']:.0%}" + f": {differences}" * bool(
+                    differences
+                )
             case reasons.NAME_MATCH if values["variant"]:
                 spelled = proposals.long_forms.get(mention, name)
                 detail = f"“{spelled}” is {values['likeness']:.0%} like a name of {entity}"
@@ -128,7 +130,9 @@ class Explainer:
             case reasons.LIFE_DATES:
                 born, died = (year or "?" for year in self.scene.of_entity("life")[row].tolist())
                 year = self.scene.batch.years[self.scene.mentions.spans.document[mention]]
-                detail = f"the life dates of {entity} are {born} to {died}" + f", and the document is of {year}" * bool(year)
+                detail = f"the life dates of {entity} are {born} to {died}" + f", and the document is of {year}" * bool(
+                    year
+                )
             case reasons.KIND:
                 fits = "of the given type" if values["kind_agrees"] else "of another type than the given one"
                 kind = next((words for feature, words in _KINDS.items() if values[feature]), "of no known kind")
@@ -139,7 +143,9 @@ class Explainer:
                 detail += ", also beside the names that stand here" * (values["in_company"] > 0.5)
             case reasons.NEARBY:
                 near = math.expm1(values["in_province"])
-                detail = f"about {near:.0f} of the document's other places lie within {SCALES['province']} km of {entity}"
+                detail = (
+                    f"about {near:.0f} of the document's other places lie within {SCALES['province']} km of {entity}"
+                )
             case _:
                 detail = "how often a name like this one stands for something that the KB lacks"
         return {"detail": detail} | ({"words": words} if words else {})

@@ -56,7 +56,9 @@ def attribute(ranker: Ranker, features: Floats, rival: Floats) -> Doubles:
 
 def count_uses(features: SparseFeatures, width: int) -> Longs:
     """The rows in which each feature is not zero."""
-    return sum((np.bincount(features.feature[piece], minlength=width) for piece in _pieces(features)), np.zeros(width, "i8"))
+    return sum(
+        (np.bincount(features.feature[piece], minlength=width) for piece in _pieces(features)), np.zeros(width, "i8")
+    )
 
 
 def adjust_ranker(default: Ranker, lists: Lists, seed: int) -> Ranker:

@@ -112,7 +112,10 @@ def _some_sentences(batch: Batch, corpus: Corpus) -> Corpus:
         document=document,
         start=corpus.start[chosen] + shift,
         end=corpus.end[chosen] + shift,
-        **{name: take(getattr(corpus, name), whole) for name in ("key", "subject", "fields", "related", "year", "marked")},
+        **{
+            name: take(getattr(corpus, name), whole)
+            for name in ("key", "subject", "fields", "related", "year", "marked")
+        },
         **{name: take(getattr(corpus, name), chosen) for name in ("entity", "candidates", "mention_kind")},
     )
 
