@@ -11,20 +11,11 @@ import numpy as np
 
 import homonym
 from benchmarks.measure import arguments, blind, print_table
+from benchmarks.string_matching import StringMatcher
 from homonym.linking.ranking import stored
 
-# The better of exact and nearest-3-gram matching, and a dictionary on raw text, as the data's own notes give them.
-BASELINES = {
-    "schnitzler": (68.6, 39.6),
-    "mitford": (55.8, 40.5),
-    "darwin": (97.1, None),
-    "darwin-surnames": (39.4, None),
-    "bsnlp-pl": (80.0, 54.8),
-    "hipe-de": (84.6, 62.0),
-    "lgl": (62.1, 32.5),
-    "esco-de": (51.5, None),
-    "fair": (66.1, 52.7),
-}
+SETS = ("schnitzler", "mitford", "darwin", "darwin-surnames", "bsnlp-pl", "hipe-de", "lgl", "esco-de", "fair")
+PARTLY_MARKED = ("darwin", "darwin-surnames", "esco-de")  # so raw text cannot be scored
 _SURE, _FEW_LABELS = 0.9, 50
 
 
@@ -72,10 +63,13 @@ def measure(data: Path, defaults: Path, name: str) -> dict[str, float | None]:
     warnings.simplefilter("ignore", homonym.HomonymWarning)
     stored.default_rankers.cache_clear()
     with tempfile.TemporaryDirectory() as scratch, mock.patch.object(stored, "DEFAULTS", defaults):
-        own, (baseline, dictionary) = Collection(data, name, Path(scratch)), BASELINES[name]
+        own, is_complete = Collection(data, name, Path(scratch)), name not in PARTLY_MARKED
+        strings, dev = StringMatcher(own.entities), list(homonym.read(own.dev))
         main = own.figures(own.text(spans=True))
         return {
-            "baseline": baseline,
+            "baseline": max(
+                homonym.evaluate(dev, each(dev))["all_accuracy"] for each in (strings.exact, strings.nearest)
+            ),
             "list alone": own.figures([])["all_accuracy"],
             "with raw text": own.figures(own.text(spans=False))["all_accuracy"],
             "with text and spans": main["all_accuracy"],
@@ -84,15 +78,15 @@ def measure(data: Path, defaults: Path, name: str) -> dict[str, float | None]:
             "candidate recall": main["recall"],
             "calibration error, %": 100 * main["calibration_error"],
             "right at 0.9": main["sure"],
-            "raw: dictionary": dictionary,
-            "raw: list alone": dictionary and own.figures([], spans=False)["strong_f1"],
-            "raw: with text": dictionary and own.figures(own.text(spans=False), spans=False)["strong_f1"],
+            "raw: dictionary": homonym.evaluate(dev, strings.dictionary(dev))["strong_f1"] if is_complete else None,
+            "raw: list alone": own.figures([], spans=False)["strong_f1"] if is_complete else None,
+            "raw: with text": own.figures(own.text(spans=False), spans=False)["strong_f1"] if is_complete else None,
         }
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("sets", nargs="*", default=list(BASELINES))
+    parser.add_argument("sets", nargs="*", default=list(SETS))
     parser.add_argument(
         "--defaults", type=Path, default=stored.DEFAULTS, help="from `python -m tools.ranker --without`"
     )

@@ -1,6 +1,5 @@
-"""Training and linking on the wiki sample, as whole processes, beside their peers."""
+"""Linking on the wiki sample, as whole processes, beside its peers."""
 
-import filecmp
 import itertools
 import json
 import statistics
@@ -34,19 +33,6 @@ def write_aliases(path: Path, model: Path) -> Path:
 
 def median_seconds(command: list[object], runs: int = 7) -> float:
     return statistics.median(run(command).seconds for _ in range(runs))
-
-
-def training(dump: Path, models: Path) -> None:
-    peer = run(["bzip2", "-dc", dump]).seconds
-    rows = [["bzip2 -dc", f"{peer:.1f}", "1", "", ""]]
-    for name, method, workers in (("tsrl", "tsrl", 2), ("full", "full", 2), ("tsrl-1", "tsrl", 1)):
-        cost = run([*HOMONYM, "train", dump, "-o", models / name, "--method", method, "--workers", workers])
-        size = homonym.info(models / name)["bytes"] / 1e6
-        figures = [f"{cost.seconds:.1f}", f"{cost.seconds / peer:.1f}", f"{cost.megabytes:.0f}", f"{size:.0f}"]
-        rows.append([f"`{method}`, {workers} worker" + "s" * (workers > 1), *figures])
-    print_table(["dump to model", "seconds", "times bzip2", "peak MB", "model MB"], rows)
-    same = filecmp.cmp(models / "tsrl" / "manifest.json", models / "tsrl-1" / "manifest.json", shallow=False)
-    print(f"\nThe checksums of the models made by 1 and 2 workers are {'the same' if same else 'DIFFERENT'}.\n")
 
 
 def linking(dump: Path, dev: Path, models: Path, scratch: Path) -> None:
@@ -111,7 +97,7 @@ def first_demo(scratch: Path) -> None:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--models", type=Path, help="keep the models in this folder")
+    parser.add_argument("--models", type=Path, help="keep the models in this folder, and use those that it has")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -119,7 +105,8 @@ def main() -> None:
         for method in ("tsrl", "full"):  # compile the kernels
             run([*HOMONYM, "train", WIKI, "-o", scratch / "example", "--method", method])
             run([*HOMONYM, "link", scratch / "example", "--text", "Vellin won."])
-        training(options.data / "wiki" / "train.xml.bz2", models)
+            if not (models / method).exists():
+                run([*HOMONYM, "train", options.data / "wiki/train.xml.bz2", "-o", models / method, "--method", method])
         linking(options.data / "wiki" / "train.xml.bz2", options.data / "wiki" / "dev.jsonl.gz", models, scratch)
         cold_start(models)
         first_demo(scratch)

@@ -45,9 +45,9 @@ RANKS = {
         hofrat direktor président prezydent prezydenta premiera президент cousin""",
 }
 GREETINGS = "dear dearest lieber liebe liebster chère querido querida estimado estimada"
-FUNCTION_WORDS = """the of and for in on at a an to with upon de del della delle dei di da das do dos du des la le les el
-    los las al van von vom zu zur zum der die den dem und für am im bei auf ten ter af av och og et y e i en het bin ibn
-    na w nad z ds dla sur und и на"""
+FUNCTION_WORDS = """the of and for in on at a an to with upon de del della delle dei di da das do dos du des la le les
+    el los las al van von vom zu zur zum der die den dem und für am im bei auf ten ter af av och og et y e i en het bin
+    ibn na w nad z ds dla sur und и на"""
 GENERATIONS = "jr junior jun jnr sr senior sen snr fils père"
 LEGAL_FORMS = "co company companies corporation incorporated limited holdings holding group pty sp"
 # Each short form, then the word that it counts as.

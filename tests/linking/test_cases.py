@@ -216,12 +216,12 @@ def test_a_long_repetitive_text_has_a_right_last_offset(either):
     assert found[-1][:2] == (23 * 50000 - 8, 23 * 50000 - 2)
 
 
-def test_a_form_of_address_is_no_part_of_a_name(tmp_path):
+def test_a_form_of_address_is_part_of_a_name_only_before_a_lone_surname(tmp_path):
     people = [{"id": "1", "name": "Carl Brack"}, {"id": "2", "name": "Orsa Tamm"}]
     model = homonym.train([], tmp_path / "m", entities=people)
     letter = "Dear Orsa Tamm,\n\nwe told Mr. Halvik and Dr Carl Brack, dear Sir.\n\nA. Gow"
     found = [(mention["text"], mention["entity"]) for mention in model.link(letter)["mentions"]]
-    assert found == [("Orsa Tamm", "2"), ("Halvik", None), ("Carl Brack", "1"), ("A. Gow", None)]
+    assert found == [("Orsa Tamm", "2"), ("Mr. Halvik", None), ("Carl Brack", "1"), ("A. Gow", None)]
 
 
 def test_a_gene_that_starts_like_a_month_is_no_date(tmp_path):

@@ -18,11 +18,12 @@ from homonym.linking.detection.lattice import FEATURE_BITS, build_lattice
 from homonym.linking.features.agreement import Votes, agreement
 from homonym.linking.features.overlap import context_overlap
 from homonym.linking.features.sparse import pack_features
-from homonym.linking.ranking.ranker import HIDDEN, Lists, Ranker, add_gradient, attribute, fit_ranker, score_rows
+from homonym.linking.ranking.ranker import Lists, Ranker, add_gradient, adjust_ranker, attribute, score_rows
 from homonym.storage.tables import Ragged, bounds_of
 from homonym.text.features import field_terms
 from homonym.text.tokens import pack
 
+HIDDEN = 32
 seeds = st.integers(0, 10**6)
 
 
@@ -35,7 +36,7 @@ def plain_scores(ranker, features):
 
 
 def batch_of(model, text):
-    return Batch(homonym.load(model)._lexicon, pack([text]), field_terms([{}]))
+    return Batch(homonym.load(model)._lexicon, pack([text]), field_terms([{}]), np.zeros(1, np.int16))
 
 
 def packed(rows):
@@ -108,13 +109,23 @@ def test_ranker_gradient_equals_finite_differences():
 def test_the_fitted_ranker_learns_what_no_linear_score_can_and_keeps_unused_defaults():
     random = np.random.default_rng(0)
     features = np.column_stack([np.tile([0, 1], 2000), np.repeat(random.integers(0, 2, 2000), 2), np.zeros(4000)])
-    gold, default = (
-        features[::2, 1].astype(np.int64),
-        Ranker(np.zeros((4, HIDDEN), "f4"), np.zeros(HIDDEN, "f4"), np.array([0, 0, 2], "f4")),
-    )
-    ranker = fit_ranker(default, Lists(np.arange(0, 4001, 2), sparse(features), np.zeros(4000, "f4"), gold), 0)
+    gold, default = features[::2, 1].astype(np.int64), random_ranker(random, 3)
+    lists = Lists(np.arange(0, 4001, 2), sparse(features), np.zeros(4000, "f4"), gold)
+    ranker = adjust_ranker(default, lists, np.zeros(3, int), 0)
     assert (score_rows(ranker, sparse(features)).reshape(-1, 2).argmax(axis=1) == gold).all()
-    assert np.diff(score_rows(ranker, sparse(np.array([[0, 0, 0], [0, 0, 1]]))))[0] == pytest.approx(2)
+    assert ranker.linear[2] == pytest.approx(default.linear[2], abs=0.01)
+
+
+def test_the_score_follows_each_features_sign_even_against_the_examples():
+    random, signs = np.random.default_rng(0), np.array([1, -1, 0])
+    features = random.random((4000, 3))
+    gold = (features @ [-1, 1, 1]).reshape(-1, 2).argmax(axis=1)
+    lists = Lists(np.arange(0, 4001, 2), sparse(features), np.zeros(4000, "f4"), gold)
+    ranker, anywhere = adjust_ranker(random_ranker(random, 3), lists, signs, 0), random.normal(0, 5, (200, 3))
+    change = [plain_scores(ranker, anywhere + step) - plain_scores(ranker, anywhere) for step in np.eye(3)]
+    assert change[0].min() > -1e-5
+    assert change[1].max() < 1e-5
+    assert change[2].mean() > 1
 
 
 def cuts(count):

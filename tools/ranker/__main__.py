@@ -2,13 +2,15 @@
 
     python -m tools.ranker DATA
 
-A model links its collection with the defaults, so there are two rounds. The first has no collections.
+A model links its collection with the defaults, so there are two rounds. The first has no collections, and only
+serves to link those of the second. So `--without` applies to the second.
 """
 
 import argparse
 import functools
 import tempfile
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -22,7 +24,7 @@ from homonym.kb.shards import UNLABELLED, shard_of_documents
 from homonym.linking.batch import Batch
 from homonym.linking.detection.chains import propose_spans
 from homonym.linking.detection.detector import detect, open_detector, untrained_detector
-from homonym.linking.features.passes import FEATURES
+from homonym.linking.features.passes import FEATURES, SIGNS
 from homonym.linking.lexicon import Lexicon
 from homonym.linking.ranking import stored
 from homonym.linking.ranking.ranker import Ranker, descend, rescaled, standardise
@@ -36,18 +38,26 @@ from homonym.text.context import token_spans
 from tools.ranker.invented import invented_trial
 from tools.ranker.trials import Trial, real_trials
 
-_INVENTED = 400  # lists
-_EXAMPLES = {"invented": 4.0, "aida": 1.5, "darwin": 0.4, "darwin on aida": 0.25, "aida with lists": 0.6}  # in shares
-_SHARE = {"local": 14_000, "collective": 14_000, "verifier": 30_000}
+_INVENTED = 480  # lists
+_EXAMPLES = {
+    "invented": 5.0,
+    "aida": 1.5,
+    "darwin": 0.4,
+    "darwin on aida": 0.8,
+    "aida with lists": 0.6,
+    "aida with watch lists": 1.5,
+    "wiki with lists": 1.2,
+}  # in shares
+_SHARE = {"local": 25_000, "collective": 20_000, "verifier": 45_000}
 _MEMBERS, _UNITS = 2, 48  # the mean of two networks depends less on the seed than one does
-_EPOCHS, _SHRINKAGE = 5, 20.0
+_EPOCHS, _SHRINKAGE = 8, 6.0
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="the folder of data sets")
     parser.add_argument("--output", type=Path, default=stored.DEFAULTS)
-    parser.add_argument("--without", help="leave out the sources whose name starts so")
+    parser.add_argument("--without", nargs="+", default=[], help="leave out the sources whose name starts so")
     parser.add_argument("--work", type=Path, help="keep the steps' results in this folder, and use those that it has")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ProcessPoolExecutor() as pool:
@@ -55,12 +65,12 @@ def main() -> None:
         work.mkdir(exist_ok=True)
         sources = real_trials(options.data, work)
         sources["invented"] = [functools.partial(invented_trial, options.data, number) for number in range(_INVENTED)]
-        sources = {name: each for name, each in sources.items() if not name.startswith(options.without or "\0")}
         first = {name: trials[: 100 if name == "invented" else 2] for name, trials in sources.items()}
         nothing = _zeros(_UNITS)
         _save(stored.Rankers(nothing, nothing, nothing), work / "0.npz")
         _save(_Round(pool, first, work / "first", work / "0.npz", with_text=False).fit(), work / "1.npz")
-        _save(_Round(pool, sources, work / "second", work / "1.npz", with_text=True).fit(), options.output)
+        second = _Round(pool, sources, work / "second", work / "1.npz", with_text=True)
+        _save(second.fit(tuple(options.without)), options.output)
 
 
 class _Round:
@@ -70,23 +80,24 @@ class _Round:
         makers = [make for each in sources.values() for make in each]
         list(pool.map(functools.partial(_train, defaults, with_text), makers, (path for _, path in self._trials)))
 
-    def fit(self) -> stored.Rankers:
-        local = self._fit("local", None)
-        return stored.Rankers(local, self._fit("collective", local), self._fit("verifier", local))
+    def fit(self, without: tuple[str, ...] = ()) -> stored.Rankers:
+        local = self._fit("local", None, without)
+        return stored.Rankers(local, self._fit("collective", local, without), self._fit("verifier", local, without))
 
-    def _fit(self, stage: str, local: Ranker | None) -> Ranker:
-        if not (done := self._folder / f"{stage}.weights").exists():
-            folders = [path for _, path in self._trials]
-            counts = list(self._pool.map(functools.partial(_write_examples, stage, local), folders))
+    def _fit(self, stage: str, local: Ranker | None, without: tuple[str, ...]) -> Ranker:
+        label = " ".join([stage, *without])
+        if not (done := self._folder / f"{label}.weights").exists():
+            trials = [(name, path) for name, path in self._trials if not name.startswith(without)]
+            files = [path / (stage if local is None else label) for _, path in trials]
+            counts = list(self._pool.map(functools.partial(_write_examples, stage, local), files))
+            useful = Counter(name for (name, _), count in zip(trials, counts, strict=True) if count)
             random, paths, chosen = np.random.default_rng(0), [], []
-            for (name, path), count in zip(self._trials, counts, strict=True):
-                trials = sum(other == name and each > 0 for (other, _), each in zip(self._trials, counts, strict=True))
+            for (name, _), file, count in zip(trials, files, counts, strict=True):
                 if count:
-                    paths.append(path / stage)
-                    chosen.append(
-                        np.sort(random.permutation(count)[: int(_SHARE[stage] * _EXAMPLES.get(name, 1) / trials)])
-                    )
-            print(f"{self._folder.name} round, {stage}: {sum(map(len, chosen)):,} examples", flush=True)
+                    wanted = int(_SHARE[stage] * _EXAMPLES.get(name, 1) / useful[name])
+                    paths.append(file)
+                    chosen.append(np.sort(random.permutation(count)[:wanted]))
+            print(f"{self._folder.name} round, {label}: {sum(map(len, chosen)):,} examples", flush=True)
             members = list(self._pool.map(functools.partial(_fit_member, paths, chosen), range(_MEMBERS)))
             hidden, output, linear = zip(*members, strict=True)
             save(done, Ranker(np.hstack(hidden), np.concatenate(output) / _MEMBERS, np.mean(linear, axis=0))._asdict())
@@ -118,9 +129,9 @@ def _train(defaults: Path, with_text: bool, make: Callable[[], Trial], folder: P
     save(folder / "gold", shard | {"is_complete": np.array([trial.is_complete])})
 
 
-def _write_examples(stage: str, local: Ranker | None, folder: Path) -> int:
-    if not (folder / stage).exists():
-        lexicon, shard = homonym.load(folder / "model")._lexicon, load(folder / "gold")
+def _write_examples(stage: str, local: Ranker | None, file: Path) -> int:
+    if not file.exists():
+        lexicon, shard = homonym.load(file.with_name("model"))._lexicon, load(file.with_name("gold"))
         corpus = open_corpus(shard, lexicon.trained.ids)
         batch = Batch(lexicon, corpus.texts, corpus.fields, corpus.year)
         if stage != "verifier":
@@ -129,8 +140,8 @@ def _write_examples(stage: str, local: Ranker | None, folder: Path) -> int:
             )
         elif not shard["is_complete"][0] or not (examples := _span_examples(lexicon, batch, corpus, local)):
             return 0
-        save(folder / stage, {"ranking": examples})
-    return len(load(folder / stage, "ranking")["rows"])
+        save(file, {"ranking": examples})
+    return len(load(file, "ranking")["rows"])
 
 
 def _span_examples(lexicon: Lexicon, batch: Batch, corpus: Corpus, local: Ranker) -> Table:
@@ -138,7 +149,7 @@ def _span_examples(lexicon: Lexicon, batch: Batch, corpus: Corpus, local: Ranker
     spans = propose_spans(lexicon, batch, detect(open_detector(untrained_detector()), batch, 1.0))
     if not len(spans.first):
         return {}
-    entity, probability, features = judge_spans(lexicon, batch, spans, local)
+    entity, probability, _, features = judge_spans(lexicon, batch, spans, local)
 
     def keys(first, stop):
         first, stop = widen(batch.texts.characters, batch.tokens, first, stop, ADDRESS)
@@ -161,8 +172,10 @@ def _span_examples(lexicon: Lexicon, batch: Batch, corpus: Corpus, local: Ranker
 def _fit_member(paths: list[Path], chosen: list, seed: int) -> Ranker:
     lists, random, zeros = join_examples(paths, chosen), np.random.default_rng(seed), _zeros(_UNITS)
     scale = standardise(lists.features, len(FEATURES))
-    start = zeros._replace(hidden=random.normal(0, 0.15, zeros.hidden.shape).astype(np.float32))
-    return rescaled(descend(start, zeros, lists, random, _EPOCHS, _SHRINKAGE), scale)
+    output = np.resize(np.float32([0.02, -0.02]), _UNITS)
+    hidden, allowed = random.normal(0, 0.15, zeros.hidden.shape), np.outer(np.append(SIGNS, 0), np.sign(output))
+    start = Ranker(np.where(allowed, 0.3 * allowed * np.abs(hidden), hidden).astype(np.float32), output, zeros.linear)
+    return rescaled(descend(start, zeros, lists, SIGNS, random, _EPOCHS, _SHRINKAGE), scale)
 
 
 if __name__ == "__main__":

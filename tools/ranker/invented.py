@@ -28,6 +28,7 @@ _SLOT, _DOCUMENTS = "\0", 70
 class _Carrier(NamedTuple):
     pieces: list[str]  # around the names
     kinds: list[str]
+    names: tuple[str, ...] = ()  # those that stood there
 
 
 @functools.cache
@@ -37,11 +38,11 @@ def _carriers(path: Path) -> list[_Carrier]:
         text, kinds = document["text"], []
         for mention in sorted(document["mentions"], key=lambda each: -each["start"]):
             text = text[: mention["start"]] + _SLOT + text[mention["end"] :]
-            kinds.append(mention["type"])
+            kinds.append((mention["type"], document["text"][mention["start"] : mention["end"]]))
         for line in re.split(r"\n|(?<=[a-z]{3}[.!?]) (?=[A-Z])", text):
             own = [kinds.pop() for _ in range(line.count(_SLOT))]
             if 20 < len(line) < 200 and not re.search(rf"[A-Z]\w*\.? {_SLOT}|{_SLOT} ?[A-Z{_SLOT}]", line[3:]):
-                carriers.append(_Carrier(line.split(_SLOT), own))
+                carriers.append(_Carrier(line.split(_SLOT), [each[0] for each in own], tuple(each[1] for each in own)))
     return carriers
 
 
@@ -63,7 +64,8 @@ def invented_trial(data: Path, number: int) -> Trial:
     carriers = _carriers(data / f"names/{file}-train.jsonl.gz") if file else _random_carriers(locale, random)
     story = _Story(locale, random, random.sample(carriers, min(len(carriers), 250)))
     gold = [story.document() | {"id": str(each)} for each in range(_DOCUMENTS)]
-    known = random.choices([[], without_labels(gold), without_labels(gold, spans=False)], [7, 1, 2])[0]
+    labelled = [story.document() for _ in range(random.choice([10, 40]))]
+    known = random.choices([[], without_labels(gold), without_labels(gold, spans=False), labelled], [6, 1, 3, 2])[0]
     return Trial(story.records(), known, gold, is_complete=True)
 
 
@@ -76,12 +78,21 @@ class _Story:
         self.glue = [word for word in text.split() if len(word) < 4 and word.isalpha()] or [""]
         self.world = World(locale, random, words if len(words) < 100 else [w for w in words if len(w) > 2])
         families = round(2 * 30 ** random.random() ** 1.5)
-        self.things = [thing for _ in range(families) for thing in self.world.family()]
+        # A watch list is the case where most names in the text are not the list's business.
+        self.strangers = random.uniform(0.5, 0.9) if self._may(0.3) else random.uniform(0, 0.15)
+        self.things, self.topics = [], []
+        for _ in range(families):
+            shared = random.choices(self.topical, k=3)  # relatives and neighbours are written of in the same words
+            for thing in self.world.family():
+                self.things.append(thing)
+                self.topics.append(random.choices(self.topical, k=random.randint(1, 5)) + shared[: random.randrange(4)])
         self.everyday = sorted({name.lower() for each in self.things for name in (each.name, *each.short)} & set(words))
         share = random.uniform(0.55, 0.9)
         self.listed = {n for n, thing in enumerate(self.things) if random.random() < share * thing.listed} | {0}
-        self.topics = [random.choices(self.topical, k=random.randint(1, 6)) for _ in self.things]
-        self.born = [random.randint(1600, 1990) for _ in self.things]
+        era = random.randint(1650, 1930)
+        self.born = [
+            era + random.randint(-30, 30) if self._may(0.6) else random.randint(1600, 1990) for _ in self.things
+        ]
         self.described, self.dated, self.typed, self.inverted, self.qualified, self.typed_mentions = (
             self._may(chance) for chance in (0.75, 0.3, 0.4, 0.2, 0.3, 0.15)
         )
@@ -115,7 +126,13 @@ class _Story:
         random, text, mentions, cast, year = self.random, "", [], {}, None
         is_register = self._may(0.03)
         for _ in range(random.choice([1, 1, 1, 1, 2, 2, 3, 6])):
-            pieces, kinds = _Carrier(["", "\n"], ["person"]) if is_register else self._carrier()
+            pieces, kinds, names = _Carrier(["", "\n"], ["person"]) if is_register else self._carrier()
+            if names and self._may(self.strangers):
+                for piece, name in zip(pieces, names, strict=False):
+                    text += piece + name
+                    mentions.append({"start": len(text) - len(name), "end": len(text), "entity": None})
+                text += pieces[-1] + " "
+                continue
             pieces = list(pieces)
             chosen = [self._referent(kind, cast, year) for kind in kinds]
             for number in chosen:
@@ -140,23 +157,49 @@ class _Story:
                 text += self._aside(number, cast) * (not is_register) + piece
                 cast[number] = True
             text += random.choice("  \n") * (not is_register)
+        text += self._digression(cast) if self._may(0.15) else ""
         if self._may(0.08) and len(text.upper()) == len(text.lower()) == len(text):
             text = random.choice([text.upper(), text.lower()])
-        return {"text": text, "mentions": mentions} | ({"date": str(year)} if year and self._may(0.6) else {})
+        is_dated = (
+            year
+            and self._may(0.7)
+            and all(self.born[each] < year for each in cast if self.things[each].kind == "person")
+        )
+        return {"text": text, "mentions": mentions} | ({"date": str(year)} if is_dated else {})
+
+    def _digression(self, cast: dict) -> str:
+        """Sentences without names, in the words of a namesake."""
+        names = {self.things[each].name for each in cast}
+        others = [n for n, each in enumerate(self.things) if each.name in names and n not in cast]
+        plain, text = [each for each in self.carriers if not each.kinds], ""
+        topic = self.topics[self.random.choice(others)] if others and plain else []
+        for _ in range(self.random.randint(2, 12) if topic else 0):
+            pieces = list(self.random.choice(plain).pieces)
+            self._slip_in(pieces, self.random.choice(topic))
+            text += pieces[0] + " "
+        return text
 
     def _carrier(self) -> _Carrier:
         """Some have a listed name as an everyday word."""
         carrier = self.random.choice(self.carriers)
         for _ in range(3 * self._may(0.9)):
             carrier = carrier if carrier.kinds else self.random.choice(self.carriers)
-        if not self.everyday or not self._may(0.25):
-            return carrier
+        has_everyday_word = self.everyday and self._may(0.25)
+        if not has_everyday_word:
+            return self._with_opening(carrier) if self._may(0.08) else carrier
         pieces, word = list(carrier.pieces), self.random.choice(self.everyday)
         if pieces[0] and self._may(0.3):
             pieces[0] = f"{word.title()} {pieces[0][0].lower()}{pieces[0][1:]}"
         else:
             self._slip_in(pieces, word)
-        return _Carrier(pieces, carrier.kinds)
+        return carrier._replace(pieces=pieces)
+
+    def _with_opening(self, carrier: _Carrier) -> _Carrier:
+        """The first name comes straight after the sentence's first word, as in `Later Tamm left`."""
+        opening = self.random.choice(self.random.choice(self.carriers).pieces[0].split() or [""]).lower()
+        if not carrier.kinds or not opening.isalpha():
+            return carrier
+        return carrier._replace(pieces=[opening.title() + " ", *carrier.pieces[1:]])
 
     def _slip_in(self, pieces: list[str], word: str) -> None:
         which = self.random.choices(range(len(pieces)), [piece.count(" ") + 0.01 for piece in pieces])[0]
@@ -179,7 +222,7 @@ class _Story:
         thing: Thing = self.things[number]
         if is_register:
             return thing.heading or thing.name
-        if thing.short and self._may(0.7 if number in cast else 0.1):
+        if thing.short and self._may(0.7 if number in cast else 0.35 if thing.is_brand else 0.1):
             return self.world.vary(self.random.choice(thing.short))
         return self.world.vary(self.random.choice(thing.forms) if thing.forms and self._may(0.45) else thing.name)
 

@@ -2,7 +2,9 @@
 
 import bz2
 import functools
+import itertools
 import re
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from random import Random
@@ -14,7 +16,7 @@ from homonym.formats.entities import read_entities
 OWN = ("schnitzler", "mitford", "darwin", "darwin-surnames", "bsnlp-pl", "hipe-de", "lgl", "esco-de", "fair")
 _PARTLY_MARKED = ("darwin", "darwin-surnames", "esco-de")
 _MOST_DOCUMENTS = {"aida": 400}
-_WIKI_PAGES, _HELD_OUT_PAGES = 3000, 250
+_WIKI_PAGES, _HELD_OUT_PAGES, _COUNTED_PAGES = 3000, 250, 6000
 
 
 class Trial(NamedTuple):
@@ -54,11 +56,12 @@ def real_trials(data: Path, scratch: Path) -> dict[str, list[Callable[[], Trial]
         for name, pair in files.items()
     }
     news = data / "news/entities.jsonl.gz", data / "news/aida-train.jsonl.gz"
-    trials["aida"] += [functools.partial(_trial, "aida", *news, _Situation(text, missing=0.93)) for text in ("", "raw")]
+    trials["aida with watch lists"] = [functools.partial(_watch_list, *news, number) for number in range(10)]
     trials["aida with lists"] = [functools.partial(_with_lists, *news, number) for number in range(4)]
     victorians = data / "own/darwin/entities.jsonl.gz"
-    trials["darwin on aida"] = [functools.partial(_another_age, victorians, news[1], text) for text in ("", "raw")]
+    trials["darwin on aida"] = [functools.partial(_strangers, victorians, news[1], number) for number in range(6)]
     trials["wiki"] = [functools.partial(_wiki, data / "wiki/train.xml.bz2", scratch, share) for share in (1.0, 0.1)]
+    trials["wiki with lists"] = [functools.partial(_wiki_lists, data / "wiki/train.xml.bz2", n) for n in range(2)]
     return trials
 
 
@@ -72,14 +75,14 @@ def _records(path: Path) -> list[dict]:
     return [each.record for each in read_entities([path])]
 
 
-def _labelled(documents: list[dict], ids: set[str], lists: Callable[[list], list] | None = None) -> list[dict]:
+def _labelled(documents: list[dict], ids: set[str]) -> list[dict]:
     """An entity that is not among the `ids` becomes NIL."""
 
     def relabel(mention: dict) -> dict:
         kept = {key: mention[key] for key in ("start", "end")}
-        if "entity" in mention:
-            kept["entity"] = mention["entity"] if mention["entity"] in ids else None
-        return kept | ({"candidates": lists(mention["candidates"])} if lists and mention.get("candidates") else {})
+        return (
+            kept | {"entity": mention["entity"] if mention["entity"] in ids else None} if "entity" in mention else kept
+        )
 
     return [each | {"mentions": list(map(relabel, each["mentions"]))} for each in documents]
 
@@ -102,25 +105,85 @@ def _trial(name: str, entity_file: Path, train: Path, situation: _Situation) -> 
 
 
 def _with_lists(entity_file: Path, train: Path, number: int) -> Trial:
-    """Mentions bring their own candidates, of which the KB knows more or less."""
-    random, entities = Random(number), _records(entity_file)
-    ids = {each["id"] for each in entities}
-    if number % 2:
-        entities = [{"id": each["id"], "name": each["name"]} for each in entities]
-
-    def lists(candidates: list[str]) -> list[str]:
-        kept = candidates[: random.choice([3, 10, 30])]
-        return random.sample(kept, len(kept)) if random.random() < 0.03 else kept
-
-    documents = _labelled(list(homonym.read(train)), ids, lists)
+    """Mentions bring their own candidates. Where the KB knows little of them, they come best first."""
+    random, entities, documents = Random(number), _records(entity_file), list(homonym.read(train))
     random.shuffle(documents)
+    if number % 2:
+        entities = [each if random.random() < 0.15 else _bare(each) for each in entities]
+    targets = _count_targets(documents[300:] * (number % 2))
+    for document in documents[:300]:
+        for mention in document["mentions"]:
+            uses = targets[_text(document, mention)]
+            listed = sorted(mention.get("candidates", ()), key=lambda each: -uses[each])[: random.choice([3, 10, 30])]
+            mention["candidates"] = random.sample(listed, len(listed)) if random.random() < 0.02 else listed
     return Trial(entities, documents[200:300] * (number > 1), documents[:200])
 
 
-def _another_age(entity_file: Path, train: Path, text: str) -> Trial:
-    """People of the nineteenth century, and the news of 1996."""
-    gold = [each | {"date": "1996-08-28"} for each in _labelled(list(homonym.read(train))[:300], set())]
-    return Trial(_records(entity_file), without_labels(gold, spans=False) * bool(text), gold, is_complete=True)
+def _text(document: dict, mention: dict) -> str:
+    return document["text"][mention["start"] : mention["end"]].lower()
+
+
+def _count_targets(documents: list[dict]) -> defaultdict[str, Counter]:
+    targets = defaultdict(Counter)
+    for document in documents:
+        for mention in document["mentions"]:
+            targets[_text(document, mention)][mention.get("entity")] += 1
+    return targets
+
+
+def _bare(entity: dict) -> dict:
+    return {"id": entity["id"], "name": entity["name"]}
+
+
+def _watch_list(entity_file: Path, train: Path, number: int) -> Trial:
+    """A short list of names that are in the news, and of others that are not."""
+    random, documents = Random(number), list(homonym.read(train))
+    stories = Counter(entity for each in documents for entity in {m.get("entity") for m in each["mentions"]})
+    share, entities = (0.02, 0.04, 0.08, 0.15, 0.3)[number // 2], []
+    for each in _records(entity_file):
+        if random.random() < (min(share * stories[each["id"]] ** 0.3, 0.5) or 0.003):
+            entities.append(
+                _bare(each) if random.random() < 0.7 else {k: each[k] for k in each.keys() - {"popularity"}}
+            )
+    documents, names = random.sample(documents, 400), {each["name"].lower() for each in entities}
+    for document in documents:
+        for mention in document["mentions"]:
+            # AIDA takes `Spain` for the country's team, where a person with a list of countries would not.
+            text, entity = _text(document, mention), mention.get("entity") or ""
+            if text in names and text + " " in entity.lower() and not entity.endswith(")"):
+                del mention["entity"]
+    gold = _labelled(documents, {each["id"] for each in entities})
+    return Trial(entities, without_labels(gold, spans=number % 4 == 3) * (number % 2), gold, is_complete=True)
+
+
+def _strangers(entity_file: Path, train: Path, number: int) -> Trial:
+    """People of the nineteenth century, with or without their dates, and the news of 1996."""
+    documents = Random(number).sample(list(homonym.read(train)), 250)
+    gold, entities = [each | {"date": "1996-08-28"} for each in _labelled(documents, set())], _records(entity_file)
+    if number > 1:
+        typed = {"type": "person"} if number > 3 else {}
+        entities = [_bare(each) | typed for each in entities[:: 1 + number % 3]]
+    return Trial(entities, without_labels(gold, spans=False) * (number % 2), gold, is_complete=True)
+
+
+def _wiki_lists(dump: Path, number: int) -> Trial:
+    """Each list has the commonest targets of its text on other pages, as another linker would give them."""
+    pages = [each for each in itertools.islice(homonym.read(dump), _COUNTED_PAGES) if each["mentions"]]
+    random = Random(number)
+    random.shuffle(pages)
+    held_out, counted = pages[: 2 * _HELD_OUT_PAGES], pages[2 * _HELD_OUT_PAGES :]
+    targets = _count_targets(counted)
+    gold, ids = [], set()
+    for page in held_out:
+        mentions = []
+        for mention in page["mentions"]:
+            listed = [each for each, _ in targets[_text(page, mention)].most_common(30)]
+            if len(listed) > 1 and (mention["entity"] in listed or random.random() < 0.3):
+                mentions.append({key: mention[key] for key in ("start", "end", "entity")} | {"candidates": listed})
+                ids |= {mention["entity"], *listed}
+        gold.append({"id": page["id"], "text": page["text"], "mentions": mentions})
+    entities = [{"id": each, "name": each} for each in sorted(ids)]
+    return Trial(entities, _labelled(counted[: 40 + 400 * number], ids), gold)
 
 
 def _wiki(dump: Path, scratch: Path, share: float) -> Trial:

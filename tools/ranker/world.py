@@ -50,6 +50,7 @@ class Thing:
     region: str = ""
     listed: float = 1.0  # how much likelier than others it is to be in a list
     weight: float = 1.0  # and to be mentioned
+    is_brand: bool = False  # known by its short name alone
 
 
 @functools.cache
@@ -157,6 +158,9 @@ class World:
             surname = self.fake.last_name()
         forenames = {True: self.fake.first_name_male, False: self.fake.first_name_female}
         forename = forenames[is_male]()
+        if self.is_latin and self._may(0.2):  # one with a twin of the other gender, such as Daniel
+            starts = {forenames[not is_male]()[:4] for _ in range(200)}
+            forename = next((each for _ in range(50) if (each := forenames[is_male]())[:4] in starts), forename)
         things = [self._person(forename, surname, is_male)]
         for _ in range(self.random.choice([0, 0, 1, 1, 2])):
             male = self._may(0.4)
@@ -165,12 +169,13 @@ class World:
             things.append(self._person(forename, self._coin(), is_male))
         if not self.is_latin:
             return things
-        alike = sorted({forenames[not is_male]() for _ in range(150)} - {forename})
-        things += [self._person(each, surname, not is_male) for each in alike if each[:4] == forename[:4]][:1]
+        alike = sorted({forenames[not is_male]() for _ in range(300)} - {forename})
+        for each in [each for each in alike if each[:4] == forename[:4]][:1]:
+            things.append(replace(self._person(each, surname, not is_male), listed=0.4, weight=2))
         if is_male and self._may(0.15):
             wife = f"{self._pick('Mrs., Mrs, Madame')} {forename} {surname}"
             things.append(Thing("person", wife, short=[f"Mrs. {surname}"], listed=0.1))
-        if is_male and self._may(0.15):
+        if is_male and self._may(0.25):
             suffixes = self.random.choice([(" Sr.", " Jr."), (", Sr.", ", Jr."), (" II", " III", " IV")])
             things[:1] = [self._person(forename, surname, True, suffix) for suffix in suffixes]
         if self._may(0.15):
@@ -201,14 +206,20 @@ class World:
 
     def _firm(self, core: str, trade: str) -> Thing:
         name = f"{core} {trade}".strip()
+        if self._may(0.15):  # the list has the short name, and the text the registered one
+            forms = [f"{each} {self.random.choice(_LEGAL_FORMS)[0]}" for each in (name, core)]
+            return Thing("organization", core, [name, *forms])
         if self._may(0.45):
-            return Thing("organization", name, [f"{name} {self.random.choice(_LEGAL_FORMS)[0]}"], [core])
+            return Thing("organization", name, [f"{name} {self.random.choice(_LEGAL_FORMS)[0]}"], [core], is_brand=True)
         legal = self.random.choice(_LEGAL_FORMS)
         forms = [name] * 6 + [f"{name} {each}" for each in legal]
-        return Thing("organization", f"{name}{self.random.choice(['', '', ','])} {legal[0]}", forms, [core, name])
+        return Thing(
+            "organization", f"{name}{self.random.choice(['', '', ','])} {legal[0]}", forms, [core, name], is_brand=True
+        )
 
     def _firms(self) -> list[Thing]:
-        core, trade = self._coin(), self._pick(_TRADES) * self._may(0.8)
+        core = self.fake.last_name() if self._may(0.2) else self._coin()
+        trade = self._pick(_TRADES) * self._may(0.8)
         things = [self._firm(core, trade)]
         if self._may(0.25):
             things.append(self._firm(core, self._pick(_TRADES)))
@@ -222,7 +233,11 @@ class World:
         """Names that are everyday words."""
         word = self.random.choice(self.words)
         if self._may(0.6):
-            return [Thing("work", word.title()) if self._may(0.7) else self._firm(word.title(), self._pick(_TRADES))]
+            return [
+                Thing("work", word.title())
+                if self._may(0.5)
+                else self._firm(word.title(), self._pick(_TRADES) * self._may(0.5))
+            ]
         short = self.random.choice([each for each in self.words if len(each) < 6] or [word]).upper()
         starts = {each[0].upper(): each.title() for each in self.random.sample(self.words, min(300, len(self.words)))}
         name = " ".join(starts.get(letter, letter + "ine") for letter in short)

@@ -6,12 +6,13 @@ import numpy as np
 
 from homonym.kb.entities import Entities, describe_entities
 from homonym.kb.shards import ARTICLE, LISTED
-from homonym.kernels.compiled import Longs
-from homonym.names.parsing import parse_names
+from homonym.kernels.compiled import Bools, Longs
+from homonym.names.lexicon import EVERYDAY
+from homonym.names.parsing import CORE, parse_names
 from homonym.names.parts import WHOLE_WORD, list_parts
-from homonym.names.words import CAPITAL, CASELESS, Names
+from homonym.names.words import CAPITAL, CASELESS, DIGITS, Names
 from homonym.records import Entity
-from homonym.storage.tables import Ragged, Table, distinct, from_strings, owners
+from homonym.storage.tables import Ragged, Table, distinct, from_strings, group_sums, owners, ranks
 from homonym.text.degrees import position_of
 from homonym.text.kinds import PERSON, kind_of
 from homonym.text.years import NO_YEAR, life_in_heading, year_of
@@ -45,7 +46,7 @@ def describe_names(entities: Entities, rows: Longs) -> Table:
     parts = list_parts(parsed.names, asking=False)
     entity = owners(parsed.groups)[parts.name]
     lower = np.flatnonzero(parts.kind == WHOLE_WORD)
-    lower = lower[parsed.names.words["flags"][parts.word[lower]] & (CAPITAL | CASELESS) == 0]
+    lower = lower[_may_be_in_lower_case(parsed.names)[parts.word[lower]]]
     key, entity = np.append(parts.key, parts.key[lower] ^ IN_LOWER_CASE), np.append(entity, entity[lower])
     # An id that is only cited, or the title of a missing page, is found by its aliases alone.
     filed = flags[entity] & (LISTED | ARTICLE) != 0
@@ -69,6 +70,14 @@ def bearers_of(index: Longs, keys: Longs) -> tuple[Longs, Longs]:
     low = keys[order] << ENTITY_BITS  # searches in order share their first steps
     found[:, order] = np.searchsorted(index, low), np.searchsorted(index, low | (1 << ENTITY_BITS) - 1, side="right")
     return found[0], found[1]
+
+
+def _may_be_in_lower_case(names: Names) -> Bools:
+    """For each word. In `Type 2 diabetes`, the capital only opens the name."""
+    flags, name = names.words["flags"], owners(names.bounds)
+    lower = flags & (CAPITAL | CASELESS | DIGITS) == 0
+    in_sentence_case = group_sums(lower & (names.words["role"] == CORE), names.bounds) > 0
+    return lower | (in_sentence_case[name] & (ranks(names.bounds) == 0) & (flags & EVERYDAY != 0))  # type: ignore[no-any-return]
 
 
 def _names(record: Entity, flags: int) -> str:

@@ -20,7 +20,7 @@ from homonym.names.comparison import (
     TYPO,
     ending_key,
 )
-from homonym.names.lexicon import EVERYDAY, FEMALE, GIVEN_NAME, MALE, word_lists
+from homonym.names.lexicon import EVERYDAY, FEMALE, FREQUENCY_SHIFT, GIVEN_NAME, MALE, MOST_FREQUENT, word_lists
 from homonym.names.pairing import MATCHED, Pairing, Side, new_pairing, pair_words
 from homonym.names.parsing import (
     CORE,
@@ -69,6 +69,7 @@ MEASURES = {
     "by_compound": (0, "a word shares a part with its partner"),
     "by_joining": (0, "a word is written as several"),
     "by_initial": (0, "a word is matched by an initial"),
+    "other_word": (-1, "how common a word of the mention is that is matched by a different one"),
     "acronym": (1, "one is the other's initials"),
     "qualifier_agrees": (1, "a word of either's qualifier is matched"),
     "qualifier_extra": (-1, "the mention's qualifier has an unmatched word"),
@@ -160,7 +161,7 @@ def _align(
             pair_words(nicknames, mentions, one, names, other, pairing)
             _compare_parts(a, b, pairing, trial)
             traits = names.traits[other] if names.traits[other] & _GENDER else names.traits[other] | gender
-            _measure(a, b, np.int64(mentions.traits[one]), np.int64(traits), pairing, named)
+            _measure(a, b, int(np.int64(mentions.traits[one])), int(np.int64(traits)), pairing, named)
             measures = named[0]
             measures.main_name = other == low
             if measures.agreement < 0.6 and (_is_acronym(mentions, a, names, b) or _is_acronym(names, b, mentions, a)):
@@ -241,6 +242,8 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
         if j >= 0 and a[i].role <= INITIAL and b[j].role <= INITIAL:
             m.out_of_order, previous = m.out_of_order or j < previous, j
             m.case_differs = m.case_differs or b[j].flags & ~a[i].flags & CAPITAL != 0
+            if left.how[i] in (SOUND, ENDING, TYPO, COMPOUND):
+                m.other_word = max(m.other_word, (a[i].flags >> FREQUENCY_SHIFT & MOST_FREQUENT) / MOST_FREQUENT)
             m.capitals_differ = m.capitals_differ or (b[j].flags ^ a[i].flags) & ALL_CAPITALS != 0
     m.identical = identical
 
@@ -250,6 +253,8 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
         # A case ending changes the surname too, so only then is `Jana` a form of `Jan`.
         if ours.first < ours.last and left.how[ours.first] in (ENDING, TYPO, COMPOUND) and m.last_agrees == 1:
             m.lookalike_forename = 1.0 if a[ours.first].flags & b[j].flags & GIVEN_NAME else 0.3
+        elif ours.first == ours.last and left.how[ours.first] in (ENDING, TYPO):
+            m.lookalike_forename = 0.3 if a[ours.first].flags & b[j].flags & GIVEN_NAME else 0.0
         genders = (our_traits & _GENDER) * (their_traits & _GENDER)
         if genders and (our_traits & TITLED or (m.last_agrees == 1 and left.how[ours.first] != NICKNAME)):
             m.gender_conflict = genders == MALE * FEMALE

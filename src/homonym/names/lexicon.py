@@ -28,6 +28,7 @@ from homonym.kernels.compiled import Bytes, Longs, UInts, helper
 ) = (1 << bit for bit in range(12))
 FREQUENCY_SHIFT, MOST_FREQUENT = 12, 15  # four steps for each factor of ten, from once in a million words
 BUCKET_SHIFT = 16
+EMPTY_KEY = 0x811C9DC5
 
 
 class WordLists(NamedTuple):
@@ -57,7 +58,7 @@ def word_lists() -> WordLists:
 @helper
 def word_key(letters: Bytes) -> int:
     """FNV-1a."""
-    key = 0x811C9DC5
+    key = EMPTY_KEY
     for letter in letters:
         key = (key ^ int(letter)) * 0x01000193 & 0xFFFFFFFF
     return key

@@ -45,6 +45,8 @@ CORE, INITIAL, QUALIFIER, NUMERAL, TITLE, PARTICLE, SUFFIX, LEGAL, IGNORED = ran
 # A name's traits, beside MALE and FEMALE.
 PERSONAL, TITLED, WITH_ALTERNATIVES = 4, 8, 16
 
+ROMAN_LIMIT = 40  # a Roman numeral has its value as its key
+
 _LONGEST_SPELLING = 8  # of one character
 _MOST_FORENAMES = 6
 _ROMAN = np.array([{"i": 1, "v": 5, "x": 10}.get(chr(code), 0) for code in range(128)])
@@ -195,7 +197,7 @@ def _assign_roles(names: Names, first: int, stop: int, is_person: bool) -> int:
 
 @helper
 def _roman(letters: Bytes) -> int:
-    """The value of a numeral below 40, or 0."""
+    """The value of a numeral of I, V and X, or 0."""
     total = previous = 0
     for letter in letters:
         value = _ROMAN[letter]

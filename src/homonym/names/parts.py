@@ -8,7 +8,7 @@ from homonym.kernels.compiled import Bytes, Longs, helper, kernel
 from homonym.names.comparison import LONGEST_ENDING, LONGEST_PREFIX, SHORTEST_STEM
 from homonym.names.lexicon import word_key
 from homonym.names.parsing import CORE, INITIAL, QUALIFIER
-from homonym.names.words import ALL_CAPITALS, CASELESS, MOST_LETTERS, MOST_WORDS, Names, letters_of, sound_of
+from homonym.names.words import ALL_CAPITALS, CASELESS, DOTTED, MOST_LETTERS, MOST_WORDS, Names, letters_of, sound_of
 
 # A key stands for a word, in the mention's own spelling or a shorter one; for the initial of the first word with the
 # last word; for all the words as one; or for their initials.
@@ -70,11 +70,13 @@ def _list(names: Names, asking: bool, parts: Parts, joined: Bytes, initials: Byt
                     filled += 1
                 initials[words], words, last = letters[0], words + 1, i
         if words > 1:
-            key = _stem_key(letters_of(names, last)) * 31 + np.int64(initials[0])
+            key = _stem_key(letters_of(names, last)) * 31 + int(np.int64(initials[0]))
             count = _put(parts, count, name, -1, INITIAL_AND_LAST, key)
             count = _put(parts, count, name, -1, WHOLE_NAME, _stem_key(joined[:filled]))
             # A long name is filed under its initials, and asks for an acronym. An acronym does the opposite.
             count = _put(parts, count, name, -1, INITIALS, word_key(initials[:words]) + 1 + asking)
+            if asking and names.words[last].flags & DOTTED:  # `N. Fr. Pr.`, `Paul G.`
+                count = _put(parts, count, name, -1, INITIALS, word_key(initials[:words]) + 1)
         elif words and names.words[last].flags & ALL_CAPITALS:
             count = _put(parts, count, name, -1, INITIALS, word_key(joined[:filled]) + 2 - asking)
     return count

@@ -3,7 +3,7 @@
 import numpy as np
 
 from homonym.kernels.compiled import Ints, Longs, UInts, helper, kernel
-from homonym.names.lexicon import ADDRESS, GENERATION, RANK, WordLists, facts_of, word_lists
+from homonym.names.lexicon import ADDRESS, EMPTY_KEY, GENERATION, LEGAL_FORM, RANK, WordLists, facts_of, word_lists
 from homonym.text.tokens import (
     AFTER_LINE,
     AFTER_PARAGRAPH,
@@ -30,22 +30,38 @@ def token_facts(characters: UInts, tokens: Tokens, chosen: Longs) -> Ints:
 
 
 def widen(characters: UInts, tokens: Tokens, first: Longs, stop: Longs, titles: int) -> tuple[Longs, Longs]:
-    """Take in the initials and the `titles` before each span, and a `Jr` after it."""
+    """Take in the initials and the `titles` before each span, and a `Jr`, an `S.A.` or the dot of `Corp.` after it."""
     first, stop = first.astype(np.int64), stop.astype(np.int64)
     _widen(word_lists(), characters, tokens, first, stop, titles)
     return first, stop
+
+
+@helper
+def _extend_key(lists: WordLists, characters: UInts, tokens: Tokens, token: int, key: int) -> int:
+    """As `word_key`, for a word that goes on with the token."""
+    for position in range(tokens.start[token], tokens.end[token]):
+        character = min(int(np.int64(characters[position])), 0xFFFF)
+        for place in range(lists.latin_bounds[character], lists.latin_bounds[character + 1]):
+            key = (key ^ int(lists.latin[place])) * 0x01000193 & 0xFFFFFFFF
+    return key
 
 
 @kernel
 def _facts(lists: WordLists, characters: UInts, tokens: Tokens, token: int) -> int:
     if not 0 <= token < len(tokens.start) or not LOWER_CASE <= tokens.shape[token] < SINGLE_CHARACTER:
         return 0
-    key = 0x811C9DC5  # as `word_key`
-    for position in range(tokens.start[token], tokens.end[token]):
-        character = min(np.int64(characters[position]), 0xFFFF)
-        for place in range(lists.latin_bounds[character], lists.latin_bounds[character + 1]):
-            key = (key ^ int(lists.latin[place])) * 0x01000193 & 0xFFFFFFFF
-    return facts_of(lists, key)
+    return facts_of(lists, _extend_key(lists, characters, tokens, token, EMPTY_KEY))
+
+
+@kernel
+def _after_dotted_form(lists: WordLists, characters: UInts, tokens: Tokens, first: int) -> int:
+    """The token after a legal form such as `G.m.b.H.` that starts at `first`, or 0."""
+    token, key = first, EMPTY_KEY
+    while is_mark(characters, tokens, token + 1, _DOT) and tokens.end[token] - tokens.start[token] == 1:
+        if tokens.gap[token] & (AFTER_SPACE if token > first else AFTER_LINE):
+            break
+        token, key = token + 2, _extend_key(lists, characters, tokens, token, key)
+    return token if token > first + 2 and facts_of(lists, key) & LEGAL_FORM else 0
 
 
 @kernel
@@ -78,7 +94,12 @@ def _widen(lists: WordLists, characters: UInts, tokens: Tokens, first: Longs, st
                 break
             first[span] = token
         token = stop[span] + is_mark(characters, tokens, stop[span], _COMMA)
+        stop[span] = max(stop[span], _after_dotted_form(lists, characters, tokens, token))
         if _facts(lists, characters, tokens, token) & GENERATION and not tokens.gap[token] & AFTER_LINE:
             dotted = is_mark(characters, tokens, token + 1, _DOT)
             if tokens.end[token] - tokens.start[token] < 4 and (dotted or tokens.shape[token] != LOWER_CASE):
                 stop[span] = token + 1 + dotted
+        last = stop[span] - 1
+        is_short = last > first[span] and tokens.end[last] - tokens.start[last] < _LONGEST_DOTTED
+        if is_short and tokens.shape[last] == CAPITALISED and is_mark(characters, tokens, last + 1, _DOT):
+            stop[span] += _facts(lists, characters, tokens, last) & (LEGAL_FORM | GENERATION) != 0

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homonym.kernels.compiled import Bytes, Longs, UInts, helper, kernel, slicing_helper
-from homonym.names.lexicon import WordLists, facts_of, place_of, word_key
+from homonym.names.lexicon import EMPTY_KEY, WordLists, facts_of, place_of, word_key
 from homonym.text.characters import (
     DIGIT,
     INVISIBLE,
@@ -68,7 +68,7 @@ _DOT, _COMMA, _SLASH, _COLONS = ord("."), ord(","), ord("/"), (ord(":"), ord(";"
 @kernel
 def sound_of(letters: Bytes) -> int:
     """A key that is the same for most transliterations of a word, and for the commonest errors of scanning."""
-    key, previous, last = 0x811C9DC5, 0, len(letters) - 1
+    key, previous, last = EMPTY_KEY, 0, len(letters) - 1
     for i in range(len(letters)):
         letter = np.int64(letters[i])
         before = np.int64(letters[i - 1]) if i > 0 else np.int64(0)
@@ -94,8 +94,8 @@ def describe_word(lists: WordLists, names: Names, number: int) -> None:
     word, letters = names.words[number], letters_of(names, number)
     key, alphabet, value = word_key(letters), 0, 0
     for letter in letters:
-        alphabet |= 1 << (np.int64(letter) & 31) % 31
-        value = value * 10 + np.int64(letter) - 48 & 0xFFFFFFFF if letter < 58 else value
+        alphabet |= 1 << (int(np.int64(letter)) & 31) % 31
+        value = value * 10 + int(np.int64(letter)) - 48 & 0xFFFFFFFF if letter < 58 else value
     place = place_of(lists.short_forms, key) if len(letters) < 10 else -1
     word.flags = word.flags & ~0xFFFF | facts_of(lists, key)
     word.key = value if word.flags & DIGITS else key if place < 0 else np.int64(lists.long_forms[place])
@@ -107,7 +107,7 @@ def scan_words(table: CharacterTable, lists: WordLists, text: UInts, names: Name
     """Append a name's words to the `count` so far, and its letters to the `filled`. Returns the new count."""
     position, first, marks, depth = 0, count, 0, 0
     while position < len(text) and count < first + MOST_WORDS:
-        character = np.int64(text[position])
+        character = int(np.int64(text[position]))
         if describe(table, character)[0] < UNSPACED:
             depth = max(depth + (character in _OPENING) - (character in _CLOSING), 0)
             is_dash = character == _BREAKS[0] and position > 0 and text[position - 1] == 32
@@ -118,7 +118,7 @@ def scan_words(table: CharacterTable, lists: WordLists, text: UInts, names: Name
         start, upper, lower, digits, leading = filled, 0, 0, 0, 0
         capital = describe(table, character)[0] == UPPER
         while position < len(text):
-            character = np.int64(text[position])
+            character = int(np.int64(text[position]))
             kind = describe(table, character)[0]
             resumed = _after_line_break(table, text, position + 1) if character in _BREAKS else 0
             if resumed:

@@ -32,7 +32,7 @@ def _model_1(metadata: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
     # The local ranker had rows for its own features only, which came first.
     for name in ("ranker.local.hidden", "ranker.local.linear"):
         arrays[name] = np.insert(arrays[name], [count] * (len(names) - count), 0, axis=0)
-    arrays["ranker.learned"] = arrays["ranker.local.hidden"][:-1].any(axis=1)
+    arrays["ranker.learned"] = np.count_nonzero(arrays["ranker.local.hidden"][:-1], axis=1) > 0
     for ranker, own in (("local", names[:count]), ("collective", names[count:])):
         plain, listed = (
             np.array([implicit["default_weights"][each].get(name, 0) * (name in own) for name in names], np.float32)

@@ -50,7 +50,10 @@ def date_warning(document: Document, place: str) -> str:
     """Nothing, if it has no date or one that can be read."""
     if (date := date_of(document)) is None or year_of(date) != NO_YEAR:
         return ""
-    return f"{place}: the date {repr(date)[:60]} cannot be read, so it and any like it are not used. Write it as 1919 or 1919-06-28."
+    return (
+        f"{place}: the date {repr(date)[:60]} cannot be read, so it and any like it are not used. "
+        "Write it as 1919 or 1919-06-28."
+    )
 
 
 def years_of(documents: Sequence[Document]) -> NDArray[np.int16]:

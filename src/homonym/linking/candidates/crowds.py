@@ -38,7 +38,7 @@ def choose_bearers(lexicon: Lexicon, batch: Batch, mentions: Mentions, name: Lon
         chosen.append((some[owners(own)[best]], rows[best]))
     mention, rows = map(np.concatenate, zip(*chosen, strict=True))
     order = np.argsort(mention << 32 | found.entity[rows])
-    return Bearers(mention[order], *(column[rows[order]] for column in found[1:]))  # type: ignore[arg-type]
+    return Bearers(mention[order], *(column[rows[order]] for column in found[1:]))
 
 
 def _promise(lexicon: Lexicon, batch: Batch, spans: Spans, bounds: Longs, entity: Longs) -> Floats:

@@ -41,7 +41,7 @@ _SENSES_ALWAYS_RANKED, _HOPELESS, _RARE_SENSE = 4, 0.003, 0.04
 _LIKENESS_MARGIN = 0.3  # below the best variant's
 # A proper name is never a loose variant of another. Where the two can be aligned, the ranker sees that itself.
 _LEAST_LIKE_A_NAME, _LEAST_TO_ALIGN = 0.55, 0.3
-_NO_BEARERS = Bearers(*(np.zeros(0, dtype) for dtype in ("i8", "i8", "f4", "u1")))  # type: ignore[arg-type]
+_NO_BEARERS = Bearers(*(np.zeros(0, dtype) for dtype in ("i8", "i8", "f4", "u1")))
 _TRUST_IN_A_REWRITE = 0.85
 _WORD = re.compile(r"\w+(?:[-/&]\w+)*")
 

@@ -10,10 +10,10 @@ from homonym.linking.batch import Batch, Found
 from homonym.linking.detection.lattice import LONGEST
 from homonym.linking.lexicon import Lexicon
 from homonym.names.lexicon import ADDRESS, FUNCTION_WORD, GREETING
-from homonym.names.parsing import parse_names
+from homonym.names.parsing import ROMAN_LIMIT, parse_names
 from homonym.names.parts import WHOLE_WORD, list_parts
 from homonym.names.spans import is_mark, token_facts, widen
-from homonym.storage.tables import distinct
+from homonym.storage.tables import distinct, group_sums
 from homonym.text.tokens import (
     AFTER_LINE,
     AFTER_PARAGRAPH,
@@ -96,7 +96,9 @@ def _read_words(lexicon: Lexicon, batch: Batch) -> tuple[Words, Bools]:
     keys, word = np.unique(tokens.word[chosen] + tokens.word[stop[chosen] - 1] * 2, return_inverse=True)
     example = np.empty(len(keys), np.int64)
     example[word] = chosen
-    parts = list_parts(parse_names(characters, tokens.start[example], tokens.end[stop[example] - 1]), asking=True)
+    names = parse_names(characters, tokens.start[example], tokens.end[stop[example] - 1])
+    parts = list_parts(names, asking=True)
+    is_roman = group_sums(names.words["key"] < ROMAN_LIMIT, names.bounds) > 0
     whole = np.flatnonzero(parts.kind == WHOLE_WORD)
     known, known_in_lower_case = np.zeros((2, len(keys)), bool)
     known[parts.name[lexicon.count_bearers(parts.key) > 0]] = True
@@ -112,9 +114,10 @@ def _read_words(lexicon: Lexicon, batch: Batch) -> tuple[Words, Bools]:
             lower & (facts[chosen] & FUNCTION_WORD != 0),
             lower,
             known[word],
+            is_roman[word],
             shape != CASELESS,
         ],
-        [APART, CONNECTOR, KNOWN_IN_LOWER_CASE * known_in_lower_case[word], KNOWN, UNKNOWN],
+        [APART, CONNECTOR, KNOWN_IN_LOWER_CASE * known_in_lower_case[word], KNOWN, NUMERAL, UNKNOWN],
     )
     role[distinct(batch.addresses)] = APART
     return Words(role, facts, stop), inner

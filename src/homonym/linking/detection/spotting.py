@@ -6,6 +6,7 @@ from homonym.kb.aliases import IN_LOWER_CASE
 from homonym.kb.matching import ADDED
 from homonym.kernels.compiled import Bools, Ints, Longs, kernel
 from homonym.linking.batch import Batch, Found
+from homonym.storage.tables import concatenate
 from homonym.text.dates import is_date_or_number, may_start_a_date
 from homonym.text.tokens import AFTER_SPACE, AFTER_STOP, CAPITALISED, LOWER_CASE, MIXED_CASE, NUMBER, RECASED
 
@@ -39,7 +40,8 @@ def with_added_names(batch: Batch, found: Found) -> Found:
     kept = (stop - first > 1) | named
     if not kept.any():
         return found
-    spans = Found(*map(np.append, found, (first[kept], stop[kept], np.full(kept.sum(), _ADDED_NAME, np.float32))))
+    names = Found(first[kept], stop[kept], np.full(kept.sum(), _ADDED_NAME, np.float32))
+    spans = Found(**concatenate([found._asdict(), names._asdict()]))
     return without_overlaps(batch, spans, np.lexsort((-spans.probability, spans.first - spans.stop)))
 
 

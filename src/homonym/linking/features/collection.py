@@ -88,7 +88,7 @@ def measure(scene: Scene) -> Columns:
         return column
 
     def by_others(keys: Longs) -> Floats:
-        return np.maximum(count(keys) - count(event_keys(keys, events.name)), 0)
+        return np.maximum(count(keys) - count(event_keys(keys, events.name)), 0)  # type: ignore[no-any-return]
 
     totals = count(event_keys(TOTAL, np.arange(_OF_KIND)))
     uses = count(event_keys(NAME, scene.proposals.names.key))
@@ -157,7 +157,7 @@ def _of_a_link(events: _Events) -> Iterator[Longs]:
 
 
 def _joined(kind: int, entity: Longs, subject: Longs) -> Longs:
-    return event_keys(event_keys(kind, entity), subject) * (subject != 0)
+    return np.where(subject != 0, event_keys(event_keys(kind, entity), subject), 0)
 
 
 def _events(scene: Scene, real: Longs) -> _Events:

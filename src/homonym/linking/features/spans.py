@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from homonym.kernels.compiled import Bools, Floats, Longs, kernel
+from homonym.kernels.compiled import Bools, Doubles, Floats, Longs, kernel
 from homonym.kernels.instructions import greater
 from homonym.learn.features import AGAINST, EITHER, FOR
 from homonym.linking.batch import Batch
 from homonym.linking.detection.chains import CONNECTOR, KNOWN, KNOWN_IN_LOWER_CASE, NUMERAL, UNKNOWN, Proposed
 from homonym.linking.features.declaration import Columns, declare
-from homonym.names.lexicon import EVERYDAY, GIVEN_NAME, RANK
+from homonym.names.lexicon import EVERYDAY, FUNCTION_WORD, GIVEN_NAME, RANK
 from homonym.storage.tables import bounds_of
 from homonym.text.tokens import AFTER_LINE, AFTER_SPACE, LOWER_CASE, PUNCTUATION
 
@@ -18,6 +18,7 @@ OF_SPANS = declare(
     as_alias=(FOR, "how often it is a link, if it is an alias"),
     opens_in_lower_case=(AGAINST, "its first word has no capital"),
     opens_with_rank=(EITHER, "that word is a rank or an office"),
+    opens_with_stray_word=(AGAINST, "it is an everyday word that no name in the KB has"),
     crosses_line=(AGAINST, "a line ends inside it"),
     has_comma=(AGAINST, "it has a comma"),
     has_connector=(EITHER, "it has a function word"),
@@ -31,33 +32,42 @@ OF_SPANS = declare(
     capital_after=(AGAINST, "the word after has a capital"),
     known_beside=(AGAINST, "a name in the KB has the word before or after, in lower case"),
     outer=(AGAINST, "the best probability times agreement of a span around it"),
+    outer_detected=(AGAINST, "the detector's best probability of a span around it"),
+    outer_fuller=(AGAINST, "how much more of some name a span around it has"),
     inner=(AGAINST, "of a span inside it"),
     named_in_full=(FOR, "of a name of several words for the same entity in the document"),
+    document_matches=(FOR, "the share of the document's other detected spans that agree well with a name"),
 )
+_STRONG = 0.5
 
 
-def measure_spans(batch: Batch, spans: Proposed, entity: Longs, strength: Floats) -> Columns:
-    """`entity` is each span's likeliest, and `strength` its probability times its agreement."""
+def measure_spans(batch: Batch, spans: Proposed, entity: Longs, strength: Floats, matched: Floats) -> Columns:
+    """`entity` is each span's likeliest, and `strength` its probability times its agreement. `matched` is
+    the most weight of words that the span shares with any name."""
     tokens, (first, stop, detected, as_alias, words) = batch.tokens, spans
     # The place -1 is also the one after the last token.
-    role, facts, shape = (np.append(each, each.dtype.type(0)) for each in (words.role, words.facts, tokens.shape))
+    role, facts, shape = np.pad(words.role, (0, 1)), np.pad(words.facts, (0, 1)), np.pad(tokens.shape, (0, 1))
     gap, mark = np.append(tokens.gap, np.uint8(255)), np.append(batch.texts.characters[tokens.start], np.uint32(0))
 
     def within(marked: Bools) -> Bools:
         before = bounds_of(marked)
         return before[stop] > before[first + 1]
 
+    def others(values: Floats) -> Doubles:
+        """The sum over the document's spans that stand for another entity."""
+        return np.bincount(document, values)[document] - np.bincount(meaning, values)[meaning]  # type: ignore[return-value]
+
+    document = np.searchsorted(tokens.bounds, first, side="right")
     before, after = role[first - 1] * (gap[first] & AFTER_LINE == 0), role[stop] * (gap[stop] & AFTER_LINE == 0)
     capital_before = (before == UNKNOWN) | (before == KNOWN)
     ties = (shape == PUNCTUATION) & ((gap | np.roll(gap, -1)) & AFTER_SPACE == 0)
     ties &= (
         (np.roll(shape, 1) > PUNCTUATION) & (np.roll(shape, -1) > PUNCTUATION) & (mark != ord("'")) & (mark != ord("’"))
     )
-    outer, inner = np.zeros((2, len(first)), np.float32)
-    _compare_nested(first, stop, strength, outer, inner)
-    keys, meaning = np.unique(
-        np.searchsorted(tokens.bounds, first, side="right") << 32 | entity & 0xFFFFFFFF, return_inverse=True
-    )
+    outer, inner = np.zeros((2, 3, len(first)), np.float32)
+    for values, around, inside in zip((strength, detected, matched), outer, inner, strict=True):
+        _compare_nested(first, stop, values, around, inside)
+    keys, meaning = np.unique(document << 32 | entity & 0xFFFFFFFF, return_inverse=True)
     in_full = np.zeros(len(keys), np.float32)
     np.maximum.at(in_full, meaning, strength * within(role > NUMERAL))
     return {
@@ -65,6 +75,7 @@ def measure_spans(batch: Batch, spans: Proposed, entity: Longs, strength: Floats
         "as_alias": as_alias,
         "opens_in_lower_case": shape[first] == LOWER_CASE,
         "opens_with_rank": facts[first] & RANK != 0,
+        "opens_with_stray_word": (role[first] == UNKNOWN) & (facts[first] & (EVERYDAY | FUNCTION_WORD) != 0),
         "crosses_line": within(gap & AFTER_LINE != 0),
         "has_comma": within(mark == ord(",")),
         "has_connector": within(role == CONNECTOR),
@@ -77,8 +88,11 @@ def measure_spans(batch: Batch, spans: Proposed, entity: Longs, strength: Floats
         "forename_before": capital_before & (facts[first - 1] & GIVEN_NAME != 0),
         "capital_after": ((after == UNKNOWN) | (after == KNOWN)) & (mark[stop - 1] != ord(".")),
         "known_beside": (before == KNOWN_IN_LOWER_CASE) | (after == KNOWN_IN_LOWER_CASE),
-        "outer": outer,
-        "inner": inner,
+        "outer": outer[0],
+        "outer_detected": outer[1],
+        "outer_fuller": np.maximum(outer[2] - matched, 0),
+        "inner": inner[0],
+        "document_matches": others(detected * (strength > _STRONG)) / (others(detected) + 2),
         "named_in_full": in_full[meaning],
     }
 

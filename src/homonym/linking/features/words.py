@@ -47,7 +47,7 @@ def measure(scene: Scene) -> Columns:
     words = np.maximum(group_sums(core, names.bounds), 1)
 
     def share(marked: NDArray[Any]) -> NDArray[Any]:
-        return (group_sums(core & (marked != 0), names.bounds) / words)[number]
+        return np.take(group_sums(core & (marked != 0), names.bounds) / words, number)
 
     def least(values: NDArray[Any]) -> NDArray[Any]:
         found = np.full(len(words), np.inf)

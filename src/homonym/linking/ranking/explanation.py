@@ -138,7 +138,8 @@ class Explainer:
                 kind = next((words for feature, words in _KINDS.items() if values[feature]), "of no known kind")
                 detail = f"{entity} is {fits if values['kind_agrees'] or values['kind_conflict'] else kind}"
             case reasons.COLLECTION:
-                detail = f"the collection mentions {entity} about {math.expm1(values['elsewhere']):,.0f} times by other names"
+                times = math.expm1(values["elsewhere"])
+                detail = f"the collection mentions {entity} about {times:,.0f} times by other names"
                 detail += ", also around this date" * (values["in_period"] > 0.5)
                 detail += ", also beside the names that stand here" * (values["in_company"] > 0.5)
             case reasons.NEARBY:

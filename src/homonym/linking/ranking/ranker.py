@@ -61,11 +61,11 @@ def count_uses(features: SparseFeatures, width: int) -> Longs:
     )
 
 
-def adjust_ranker(default: Ranker, lists: Lists, seed: int) -> Ranker:
+def adjust_ranker(default: Ranker, lists: Lists, signs: Longs, seed: int) -> Ranker:
     """`lists.features` is rescaled in place."""
     scale = standardise(lists.features, len(default.linear))
     start, epochs = rescaled(default, 1 / scale), max(_EPOCHS, math.ceil(_LEAST_STEPS * _BATCH / len(lists.gold)))
-    return rescaled(descend(start, start, lists, np.random.default_rng(seed), epochs, _SHRINKAGE), scale)
+    return rescaled(descend(start, start, lists, signs, np.random.default_rng(seed), epochs, _SHRINKAGE), scale)
 
 
 def standardise(features: SparseFeatures, width: int) -> Doubles:
@@ -84,14 +84,24 @@ def rescaled(ranker: Ranker, scale: Doubles) -> Ranker:
 
 
 def descend(
-    start: Ranker, anchor: Ranker, lists: Lists, random: np.random.Generator, epochs: int, shrinkage: float
+    start: Ranker,
+    anchor: Ranker,
+    lists: Lists,
+    signs: Longs,
+    random: np.random.Generator,
+    epochs: int,
+    shrinkage: float,
 ) -> Ranker:
-    """Adam on the log loss, under a Gaussian prior around `anchor` whose precision is `shrinkage`."""
+    """Adam on the log loss, under a Gaussian prior around `anchor` whose precision is `shrinkage`.
+
+    The score stays monotone in each feature that has a sign, so it behaves on rows unlike any that it was fitted on.
+    """
     count, longest = len(lists.gold), np.diff(lists.bounds).max()
     adam = Adam(start.network(), memory=0.999, epsilon=1e-3)
-    for held, pull, weights in zip(_arrays(adam.anchor), _arrays(adam.pull), anchor, strict=True):
-        held[:], pull[:] = weights, shrinkage * _BATCH / count
+    for held, pull, values in zip(_arrays(adam.anchor), _arrays(adam.pull), anchor, strict=True):
+        held[:], pull[:] = values, shrinkage * _BATCH / count
     scratch, scores = new_scratch(adam.network, longest), np.empty(longest)
+    weights, limits = _arrays(adam.network), _limits(start, signs)
     step, steps = 0, epochs * math.ceil(count / _BATCH)
     for _ in range(epochs):
         order = random.permutation(count)
@@ -99,7 +109,19 @@ def descend(
             add_gradient(adam.network, lists, order[first : first + _BATCH], adam.gradient, scratch, scores)
             step += 1
             adam.step(_RATE * min(step / 50, 2 * (1 - step / steps), 1))
-    return Ranker(*map(np.copy, _arrays(adam.network)))
+            for array, (low, high) in zip(weights, limits, strict=True):
+                np.minimum(np.maximum(array, low, out=array), high, out=array)
+    return Ranker(*map(np.copy, weights))
+
+
+def _limits(start: Ranker, signs: Longs) -> list[tuple[Floats, Floats]]:
+    """Each unit keeps the sign of its output, which decides those of its inputs."""
+    units = np.where(np.signbit(start.output), -1, 1)
+    allowed = np.outer(np.append(signs, 0), units), units, signs
+    return [
+        (np.where(each > 0, 0, -np.inf).astype("f4"), np.where(each < 0, -1e-9, np.inf).astype("f4"))
+        for each in allowed
+    ]
 
 
 def _arrays(network: Network) -> Ranker:

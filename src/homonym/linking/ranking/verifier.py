@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kernels.compiled import Doubles, Longs
+from homonym.kernels.compiled import Doubles, Floats, Longs
 from homonym.learn.weights import Weights
 from homonym.linking.batch import Batch, Found, mentions_of
 from homonym.linking.detection.chains import Proposed, propose_spans
@@ -20,14 +20,15 @@ from homonym.names.lexicon import ADDRESS
 from homonym.names.spans import widen
 
 _LEAST_PROBABILITY = 0.35  # about half of the F1 that can be had, which is the threshold that maximises it
-_HOPELESS = 0.02
+_HOPELESS, _SURELY_NIL = 0.02, 0.3
 
 
 class Judged(NamedTuple):
     """Each proposed span with its likeliest candidate."""
 
     entity: Longs
-    probability: Doubles  # if the span is a mention
+    probability: Floats  # if the span is a mention
+    in_kb: Doubles  # the probability of all its candidates together
     features: SparseFeatures
 
 
@@ -37,10 +38,11 @@ def judge_spans(lexicon: Lexicon, batch: Batch, spans: Proposed, local: Ranker) 
     probability = (rows.softmax(score_rows(local, features)) * (rows.entity >= 0)).astype(np.float32)
     best, leading = rows.bounds[:-1].copy(), np.flatnonzero(probability == rows.mention_max(probability))[::-1]
     best[rows.mention[leading]] = leading
-    entity, probability = rows.entity[best], probability[best]
-    columns = measure_spans(batch, spans, entity, probability * scene.of_rows["agreement"][best])
+    entity, probability, in_kb = rows.entity[best], probability[best], rows.mention_sum(probability)[best]
+    matched = rows.mention_max(scene.of_rows["matched_weight"])[best]
+    columns = measure_spans(batch, spans, entity, probability * scene.of_rows["agreement"][best], matched)
     columns |= {"local_probability": probability, "local_log_probability": np.log(probability + 1e-6)}
-    return Judged(entity, probability * (probability > _HOPELESS), pack(columns, features, best))
+    return Judged(entity, probability * (probability > _HOPELESS), in_kb, pack(columns, features, best))
 
 
 def verify_spans(
@@ -50,11 +52,14 @@ def verify_spans(
     spans = propose_spans(lexicon, batch, detected) if len(batch.tokens.start) else None
     if spans is None or not len(spans.first):
         return Found(*(column[:0] for column in detected))  # type: ignore[arg-type]
-    _, probability, features = judge_spans(lexicon, batch, spans, local)
+    _, probability, in_kb, features = judge_spans(lexicon, batch, spans, local)
     odds = score_rows(verifier, features) - score_rows(verifier, NOTHING)
     right = (probability > 0) / (1 + np.exp(-odds.clip(-30, 30)))
-    linked, unknown = right >= _LEAST_PROBABILITY * strictness, (spans.detected > 0) & (probability < 0.5)
-    sure = np.where(linked, np.minimum(right / np.maximum(probability, _HOPELESS), 1), spans.detected)
+    detection = np.minimum(right / np.maximum(probability, _HOPELESS), 1)
+    # A name that may be one of several entities is a mention all the same.
+    linked = np.maximum(right, detection * in_kb) >= _LEAST_PROBABILITY * strictness
+    unknown = (spans.detected > 0) & (in_kb < _SURELY_NIL)
+    sure = np.where(linked, detection, spans.detected)
     kept = np.flatnonzero(linked | unknown)
     found = Found(spans.first, spans.stop, sure.astype(np.float32))
     first, stop, sure = without_overlaps(batch, found, kept[np.argsort(-right[kept], kind="stable")])

@@ -23,6 +23,7 @@ from homonym.learn.training.weights import build_weights
 from homonym.linking.batch import Batch
 from homonym.linking.detection.detector import fit_detector, untrained_detector
 from homonym.linking.detection.lattice import Hints, Lattice, build_lattice
+from homonym.linking.features.passes import SIGNS
 from homonym.linking.lexicon import Lexicon
 from homonym.linking.ranking.ranker import Ranker, adjust_ranker, count_uses
 from homonym.linking.ranking.stored import default_rankers
@@ -128,7 +129,10 @@ def _fit(name: str, examples: Sequence[Path], seed: int) -> Table:
     if sum(map(len, chosen)) >= _FEWEST_MENTIONS / 2:
         return_memory()
         lists = join_examples(examples, chosen)
-        ranker, learned = adjust_ranker(default, lists, seed), count_uses(lists.features, len(learned)) >= _FEWEST_ROWS
+        ranker, learned = (
+            adjust_ranker(default, lists, SIGNS, seed),
+            count_uses(lists.features, len(learned)) >= _FEWEST_ROWS,
+        )
     return {name: ranker._asdict()} | ({"learned": learned} if name == "local" else {})
 
 

@@ -1,0 +1,185 @@
+"""Linking from a list alone: forms of names, what the records say, and what the collection teaches."""
+
+import pytest
+
+import homonym
+from tests.linking.world import annotated, answer
+
+NAMES = {
+    "oracle": "Oracle Corporation",
+    "works": "Kestrel Works GmbH",
+    "kraus": "Kraus, Karl (1874-1936)",
+    "daniel": "Daniel Halvik",
+    "william": "William Orrey",
+    "tamm": "Orsa Tamm",
+    "senior": "Edmund Sarnley Sr.",
+    "mueller": "Jörg Müllerhof",
+    "wilmot": "Ysolde Wilmot",
+    "east": "College of East Vellin",
+    "one": "Type 1 Brack fever",
+    "two": "Type 2 Brack fever",
+    "solar": "First Solar",
+    "apple": "Apple Inc.",
+    "sheer": "Ulrich Sheer",
+}
+
+
+@pytest.fixture
+def train(tmp_path):
+    return lambda entities, documents=(): homonym.train(list(documents), tmp_path / "model", entities=entities)
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    entities = [{"id": id_, "name": name} for id_, name in NAMES.items()]
+    return homonym.train([], tmp_path_factory.mktemp("list") / "model", entities=entities)
+
+
+def linked(model, text):
+    return [(each["text"], each["entity"]) for each in model.link(text)["mentions"] if each["entity"]]
+
+
+@pytest.mark.parametrize(
+    ("form", "entity"),
+    [
+        ("Oracle Corp.", "oracle"),
+        ("Kestrel Works", "works"),
+        ("Kestrel Works G.m.b.H.", "works"),
+        ("Kraus", "kraus"),
+        ("K. Kraus", "kraus"),
+        ("D. Halvik", "daniel"),
+        ("Daniel P. Halvik", "daniel"),
+        ("Halvik, Daniel", "daniel"),
+        ("Bill Orrey", "william"),
+        ("Орса Тамм", "tamm"),
+        ("Orsa Tamms", "tamm"),
+        ("Joerg Muellerhof", "mueller"),
+        ("Ysolde Wi1mot", "wilmot"),
+        ("Ysolde Wil-\nmot", "wilmot"),
+        ("type II Brack fever", "two"),
+        ("Brack fever type 1", "one"),
+    ],
+)
+def test_a_form_of_a_listed_name_is_found_and_linked(model, form, entity):
+    assert linked(model, f"They wrote about {form} last week.") == [(form, entity)]
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "Danielle Halvik",
+        "Peter Halvik",
+        "P. Halvik",
+        "Mrs. Daniel Halvik",
+        "Edmund Sarnley Jr.",
+        "College of West Vellin",
+        "Type 3 Brack fever",
+        "US",
+    ],
+)
+def test_a_name_that_conflicts_with_a_listed_one_is_nil(model, name):
+    text = f"They wrote about the {name} affair." if name == "US" else f"They wrote about {name} last week."
+    assert answer(model, text, name)["entity"] is None
+    assert linked(model, text) == []
+
+
+@pytest.mark.parametrize("address", ["https://example.org/Orsa-Tamm/index", "Orsa.Tamm@example.org"])
+def test_an_address_has_no_mention(model, address):
+    assert model.link(f"see {address} for more")["mentions"] == []
+
+
+def test_an_everyday_word_is_no_mention_of_its_namesake(model):
+    assert linked(model, "First, she ate an apple. It was her first.") == []
+    assert linked(model, "Shares of Apple rose.") == [("Apple", "apple")]
+
+
+def test_the_first_word_of_a_sentence_is_no_forename(model):
+    assert linked(model, "Orsa Tamm won. Afterwards Tamm left.") == [("Orsa Tamm", "tamm"), ("Tamm", "tamm")]
+
+
+def test_each_of_a_hundred_namesakes_can_be_reached(train):
+    trades = ["baker", "saddler", "tailor", "glazier", "cooper", "mason", "weaver", "brewer", "tanner", "potter"]
+    towns = ["Leeds", "York", "Hull", "Bath", "Derby", "Exeter", "Dover", "Ripon", "Truro", "Wells"]
+    lives = [f"a {trade} in {town}" for trade in trades for town in towns]
+    model = train([{"id": life, "name": "John Smith", "description": life} for life in lives])
+    assert [
+        answer(model, f"John Smith was {life}.", "John Smith", top=1)["ranking"][0]["entity"] for life in lives
+    ] == lives
+
+
+@pytest.mark.parametrize(("date", "entity"), [(1790, "old"), ("1995-04-01", "young"), ("3 May 1801", "old")])
+def test_the_documents_date_chooses_among_namesakes(train, date, entity):
+    old, young = (
+        {"id": "old", "name": "Tamm, Orsa (1750-1820)"},
+        {"id": "young", "name": "Orsa Tamm", "born": "1961-02-03"},
+    )
+    [mention] = train([old, young]).link({"text": "We met Orsa Tamm there.", "date": date})["mentions"]
+    assert mention["entity"] == entity
+
+
+def test_the_dead_are_mentioned_and_the_unborn_are_not(train):
+    model = train([{"id": "tamm", "name": "Orsa Tamm", "born": 1850, "died": 1900}])
+    document = annotated("We spoke of {Orsa Tamm}.", Orsa_Tamm=None)
+    assert [model.link(document | {"date": year})["mentions"][0]["entity"] for year in (1800, 1930)] == [None, "tamm"]
+
+
+def test_an_unreadable_date_still_links(model):
+    with pytest.warns(homonym.HomonymWarning, match="Whitsun"):
+        [document] = homonym.link(model, [{"text": "We met Orsa Tamm.", "date": "Whitsun"}])
+    assert document["mentions"][0]["entity"] == "tamm"
+
+
+@pytest.mark.parametrize(("other", "entity"), [("Sarnby", "north"), ("Kestrelton", "south")])
+def test_a_place_is_the_one_near_the_documents_other_places(train, other, entity):
+    places = {
+        "north": ("Linby", 53, -1),
+        "south": ("Linby", -33, 151),
+        "a": ("Sarnby", 53.1, -1),
+        "b": ("Kestrelton", -33, 151.1),
+    }
+    model = train(
+        [{"id": id_, "name": name, "Latitude": lat, "Longitude": lon} for id_, (name, lat, lon) in places.items()]
+    )
+    assert linked(model, f"We drove from {other} to Linby.")[1] == ("Linby", entity)
+
+
+@pytest.mark.parametrize(("type_", "entity"), [("PER", "person"), ("GPE", "town")])
+def test_a_mentions_type_is_evidence(train, type_, entity):
+    model = train(
+        [{"id": "person", "name": "Vellin", "type": "Person"}, {"id": "town", "name": "Vellin", "type": "city"}]
+    )
+    document = {"text": "It was Vellin.", "mentions": [{"start": 7, "end": 13, "type": type_}]}
+    assert model.link(document)["mentions"][0]["entity"] == entity
+
+
+@pytest.mark.parametrize("usual", ["Orsa", "Dorn"])
+def test_unlabelled_documents_teach_whom_a_surname_usually_means(train, usual):
+    people = [{"id": name, "name": f"{name} Tamm"} for name in ("Orsa", "Dorn", "Ysolde")]
+    model = train(people, [{"text": f"On day {day} we met {usual} Tamm again."} for day in range(30)])
+    assert answer(model, "A letter from Tamm came.", "Tamm")["entity"] == usual
+
+
+def test_a_collection_of_strangers_makes_a_weak_match_less_sure(train):
+    people = [{"id": name, "name": f"{name} {name}sen"} for name in ("Orsa", "Dorn", "Ysolde")]
+    scores = []
+    for surname in ("sen", "ford"):
+        texts = [f"On day {day} we met {name} {name}{surname}." for day in range(60) for name in ("Dorn", "Ysolde")]
+        model = train(
+            people,
+            [
+                {"text": text.replace(" Dorn ", " Peter ").replace(" Ysolde ", " Anna ") if surname == "ford" else text}
+                for text in texts
+            ],
+        )
+        scores.append(answer(model, "A letter from Orsa came.", "Orsa", top=1)["ranking"][0]["score"])
+    assert scores[0] > scores[1] + 0.1
+
+
+def test_an_entity_added_after_training_on_annotations_is_found(train):
+    fevers = [{"id": str(n), "name": f"{name} fever"} for n, name in enumerate(("halvik", "sarn", "brack"))]
+    labels = {each["name"].replace(" ", "_"): each["id"] for each in fevers}
+    notes = [f"Case {n} at Port Vellin had {{{fevers[n % 3]['name']}}}, and then {{sarn fever}}." for n in range(600)]
+    model = homonym.add(
+        train(fevers, [annotated(note, **labels) for note in notes]).folder, {"id": "new", "name": "Vellin Polytechnic"}
+    )
+    assert ("Vellin Polytechnic", "new") in linked(model, "He had sarn fever and was treated at Vellin Polytechnic.")
