@@ -80,9 +80,9 @@ def test_own_candidates_replace_the_models_and_keep_their_spelling(model):
         assert answer(model, "Xyz", "Xyz", order)["entity"] == order[0]
 
 
-def test_a_lists_order_outweighs_a_known_name_but_not_a_telling_context(example_model):
+def test_a_lists_order_decides_between_namesakes_unless_the_context_tells(example_model):
     model = homonym.load(example_model)
-    assert answer(model, "Vellin", "Vellin", ["Sarn (river)", CITY])["entity"] == "Sarn (river)"
+    assert [answer(model, "Vellin", "Vellin", each)["entity"] for each in ([BAND, CITY], [CITY, BAND])] == [BAND, CITY]
     assert answer(model, ALBUM, "Vellin", [CITY, BAND])["entity"] == BAND
 
 
@@ -117,7 +117,7 @@ def test_the_explanation_names_the_words_that_decided(tmp_path, method):
 
 def test_each_kind_of_reason_is_put_in_words(example_model):
     model = homonym.load(example_model)
-    assert "like a name of Kestrel Works" in str(answer(model, "Kestrell Works", "Kestrell Works", explain=True))
+    assert "a word is spelled differently" in str(answer(model, "Kestrell Works", "Kestrell Works", explain=True))
     assert "may be short for “Ysolde Brack”" in str(model.link("Ysolde Brack came. So Brack left.", explain=True))
     assert "number 1 in the given list" in str(answer(model, "Xyz", "Xyz", [CITY, BAND], explain=True))
     assert "no name in the KB is like" in str(answer(model, "Xyz", "Xyz", explain=True))

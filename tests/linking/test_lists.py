@@ -1,5 +1,6 @@
 """Linking from a list alone: forms of names, what the records say, and what the collection teaches."""
 
+import pandas as pd
 import pytest
 
 import homonym
@@ -183,3 +184,52 @@ def test_an_entity_added_after_training_on_annotations_is_found(train):
         train(fevers, [annotated(note, **labels) for note in notes]).folder, {"id": "new", "name": "Vellin Polytechnic"}
     )
     assert ("Vellin Polytechnic", "new") in linked(model, "He had sarn fever and was treated at Vellin Polytechnic.")
+
+
+def test_an_ordinal_is_no_form_of_a_name(model):
+    document = {
+        "text": "First Solar came first",
+        "mentions": [{"start": 0, "end": 11}, {"start": 17, "end": 22, "type": "ORDINAL"}],
+    }
+    assert [each["entity"] for each in model.link(document)["mentions"]] == ["solar", None]
+
+
+def test_the_forms_of_a_merged_entitys_name_lead_to_the_survivor(train):
+    people = [
+        {"id": "a", "name": "Samuel Orrey"},
+        {"id": "b", "name": "Mark Vellacott"},
+        {"id": "c", "name": "Orsa Tamm"},
+    ]
+    model = homonym.add(train(people).folder, {"id": "a", "merge_into": "b"})
+    found = [
+        answer(model, f"We read {name} today.", name)["entity"] for name in ("S. Orrey", "M. Vellacott", "O. Tamm")
+    ]
+    assert found == ["b", "b", "c"]
+
+
+def test_a_year_in_the_next_document_changes_nothing(train):
+    model = train([{"id": "old", "name": "Tamm, Orsa (1700-1760)"}, {"id": "young", "name": "Tamm, Orsa (1900-1980)"}])
+    document = annotated("In 1720 the town saw the trial of {Orsa Tamm}", Orsa_Tamm=None)
+    [alone] = model.link(document)["mentions"]
+    assert alone["entity"] == "old"
+    assert model.link_batch([document, "1950 was a good year."])[0]["mentions"] == [alone]
+
+
+def test_a_dataframes_dates_are_life_dates(train):
+    born = pd.to_datetime(["1750-01-01", "1950-01-01", None])
+    model = train(pd.DataFrame({"id": ["old", "young", "x"], "name": ["Orsa Tamm", "Orsa Tamm", "Sarn"], "born": born}))
+    assert (
+        model.link({"text": "We met Orsa Tamm.", "date": pd.Timestamp("1790-05-01")})["mentions"][0]["entity"] == "old"
+    )
+    assert homonym.add(model.folder, {"id": "y", "name": "Vellin", "born": born[0]}).entity("y")["born"][:4] == "1750"
+
+
+def test_a_column_that_only_looks_like_a_fact_keeps_its_name(train):
+    with pytest.warns(homonym.HomonymWarning, match="Birth 'Leeds'"):
+        model = train([{"id": "a", "name": "Orsa Tamm", "Birth": "Leeds"}])
+    assert "born" not in model.entity("a")
+
+
+def test_one_document_that_leaves_a_name_unmarked_does_not_hide_it(train):
+    model = train([{"id": "tamm", "name": "Orsa Tamm"}], [{"text": "Orsa Tamm", "mentions": []}])
+    assert linked(model, "We met Orsa Tamm.") == [("Orsa Tamm", "tamm")]

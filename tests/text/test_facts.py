@@ -4,6 +4,7 @@ import datetime
 import math
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from homonym.text.degrees import degrees_of
 from homonym.text.kinds import NO_NAME, ORGANIZATION, PERSON, PLACE, kind_of
 from homonym.text.web import find_addresses
-from homonym.text.years import NO_YEAR, life_in_heading, year_of
+from homonym.text.years import NO_YEAR, date_warning, life_in_heading, year_of, years_of
 
 anything = st.none() | st.booleans() | st.integers() | st.floats() | st.text() | st.text("0123456789-.: bc°'N")
 
@@ -24,10 +25,23 @@ def test_every_spelling_of_a_date_has_its_year(date):
 
 
 @pytest.mark.parametrize(
-    ("date", "year"), [("44 BC", -44), (-44, -44), ("c. 800", 800), ("soon", NO_YEAR), ("3/4/21", NO_YEAR)]
+    ("date", "year"),
+    [("44 BC", -44), (-44, -44), ("AD 79", 79), ("c. 800", 800), ("800-12-25", 800), ("+1745-03-02T00:00:00Z", 1745)],
 )
-def test_early_and_unreadable_dates(date, year):
+def test_early_years_and_signs(date, year):
     assert year_of(date) == year
+
+
+@pytest.mark.parametrize(
+    "date", ["soon", "3/4/21", "04-12-25", "Jun-19", "March 12", "Q3", 19, "28 Jun 04 10:00 -0500"]
+)
+def test_a_date_without_its_whole_year_is_unreadable(date):
+    assert year_of(date) == NO_YEAR
+
+
+@pytest.mark.parametrize("gap", [None, "", math.nan, pd.NA, pd.NaT])
+def test_a_gap_is_no_date_and_needs_no_warning(gap):
+    assert (years_of([{"date": gap}]).tolist(), date_warning({"date": gap}, "here")) == ([NO_YEAR], "")
 
 
 @given(anything)
@@ -51,7 +65,16 @@ def test_life_dates_in_a_heading(heading, life):
 
 
 @pytest.mark.parametrize(
-    ("value", "degrees"), [(-3.5, -3.5), ("-3,5", -3.5), ("52°30′N", 52.5), ("0° 0' 36\" W", -0.01)]
+    ("value", "degrees"),
+    [
+        (-3.5, -3.5),
+        ("-3,5", -3.5),
+        ("5.3e+01", 53),
+        ("5E", 5),
+        ("-.5", -0.5),
+        ("52°30′N", 52.5),
+        ("0° 0' 36\" W", -0.01),
+    ],
 )
 def test_degrees(value, degrees):
     assert degrees_of(value, 90) == pytest.approx(degrees)
@@ -64,6 +87,18 @@ def test_a_latitude_beyond_the_pole_is_none():
 def test_common_spellings_of_types():
     kinds = [kind_of(each) for each in ("PER", "Person", "org", "city", "GPE", "ORDINAL", "rower", None)]
     assert kinds == [PERSON, PERSON, ORGANIZATION, PLACE, PLACE, NO_NAME, 0, 0]
+
+
+def test_the_last_word_of_a_phrase_gives_its_kind():
+    types = (
+        "country singer",
+        "Head of State",
+        "Human gene",
+        "city in Sarnland",
+        "Geographic Entity, Organization",
+        "loc.adm",
+    )
+    assert list(map(kind_of, types)) == [0, 0, 0, PLACE, PLACE | ORGANIZATION, PLACE]
 
 
 def test_addresses_end_with_their_document():

@@ -15,6 +15,7 @@ FACTS = {
     "lat": "lat latitude breitengrad",
     "lon": "lon lng long longitude längengrad",
 }
+_MOST_DEGREES = {"lat": 90, "lon": 360}
 _FACT_OF = {header: fact for fact, headers in FACTS.items() for header in headers.split()}
 
 
@@ -23,20 +24,24 @@ def fact_of(header: object) -> str | None:
 
 
 def with_facts(record: Entity) -> Entity:
-    copies = _copies(tuple(record))
-    return record | {fact: record[key] for fact, key in copies if has_value(record[key])} if copies else record
+    copies = [(fact, key) for fact, key in _columns(tuple(record)) if fact not in record]
+    return record | {fact: record[key] for fact, key in copies if _is_readable(fact, record[key])} if copies else record
 
 
 def unreadable_fact(entity: Entity) -> str:
     """The first one, or nothing."""
-    for fact in FACTS:
-        if fact in entity and has_value(value := entity[fact]):
-            most = 90 if fact == "lat" else 360
-            if math.isnan(degrees_of(value, most)) if fact in ("lat", "lon") else year_of(value) == NO_YEAR:
-                return f"{fact} {repr(value)[:60]}"
+    for fact, key in reversed(_columns(tuple(entity))):
+        if has_value(value := entity[key]) and not _is_readable(fact, value):
+            return f"{key} {repr(value)[:60]}"
     return ""
 
 
+def _is_readable(fact: str, value: object) -> bool:
+    return (
+        not math.isnan(degrees_of(value, _MOST_DEGREES[fact])) if fact in _MOST_DEGREES else year_of(value) != NO_YEAR
+    )
+
+
 @functools.lru_cache(256)
-def _copies(keys: tuple[object, ...]) -> list[tuple[str, str]]:
-    return [(fact, str(key)) for key in reversed(keys) if (fact := fact_of(key)) and fact not in keys]
+def _columns(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    return [(fact, key) for key in reversed(keys) if (fact := fact_of(key))]

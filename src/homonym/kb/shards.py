@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 import numpy as np
 
+from homonym.formats.jsonl import to_json
 from homonym.kernels.compiled import Longs
 from homonym.records import Located, Mention
 from homonym.storage.tables import Ragged, Table, bounds_of, from_bytes, from_strings, sort_by_key
@@ -97,7 +98,7 @@ def shard_of_documents(documents: Sequence[Located]) -> Table:
 def shard_of_entities(entities: Sequence[dict[str, Any]]) -> Table:
     ids = []
     for entity in entities:
-        record = msgspec.json.encode({key: value for key, value in entity.items() if key not in ("id", "links")})
+        record = to_json({key: value for key, value in entity.items() if key not in ("id", "links")}).encode()
         ids.append(_Id(entity["id"], LISTED, record=record, popularity=entity.get("popularity") or 0.0))
     shard = _shard(DESCRIPTION, [_Text(entity["id"], _describe(entity)) for entity in entities], ids)
     shard["documents"]["related"] = keys_of_lists([entity.get("links") or () for entity in entities])

@@ -13,7 +13,19 @@ from homonym.kb.names import ENTITY_BITS, bearers_of
 from homonym.kb.shards import NIL
 from homonym.kernels.compiled import Bools, Bytes, Floats, Longs
 from homonym.records import Entity
-from homonym.storage.tables import Table, concatenate, look_up, owners, positions, ranks, select, take, to_strings
+from homonym.storage.tables import (
+    Ragged,
+    Table,
+    concatenate,
+    group_rows,
+    look_up,
+    owners,
+    positions,
+    ranks,
+    select,
+    take,
+    to_strings,
+)
 
 _ADDED_SHARE = 0.3  # an added entity has no links, yet must stand a chance beside a famous namesake
 
@@ -80,6 +92,16 @@ class Lexicon:
             for layer, rows, first in zip(self.layers, parts, (0, self.first_added), strict=False)
         ]
         return tables[0] if len(tables) == 1 else concatenate(tables)
+
+    def names(self, entities: Longs) -> Table:
+        """The `text` and `kind` of sorted entities. Each also has the names of those that were merged into it."""
+        table, survivor = self.columns(entities, {"names": ["text", "kind"]}), look_up(entities, self.edits.successor)
+        if len(merged := np.flatnonzero((survivor >= 0) & (self.edits.renamed == 0))):
+            owner = np.append(np.arange(len(entities)), survivor[merged])
+            texts = concatenate([table["text"], take(self.trained["names"]["text"], self.edits.entity[merged])])
+            bounds, letters = take(texts, np.argsort(owner, kind="stable"))
+            table["text"] = Ragged(bounds[group_rows(owner, len(entities))], letters)
+        return table
 
     def count_bearers(self, keys: Longs) -> Longs:
         """How many entities have a name with each part."""

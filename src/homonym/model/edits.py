@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homonym.errors import HomonymWarning, InputError
+from homonym.formats.jsonl import to_json
 from homonym.linking.lexicon import Lexicon
 from homonym.records import Entity, Located
-from homonym.storage.tables import Ragged, from_bytes, to_strings
+from homonym.storage.tables import Ragged, from_strings, to_strings
 from homonym.text.tokens import hash_strings
 
 Journal = dict[str, Entity]
@@ -24,7 +25,7 @@ def read_journal(arrays: Mapping[str, NDArray[np.generic]]) -> Journal:
 
 
 def pack_journal(journal: Journal) -> Ragged:
-    return from_bytes([msgspec.json.encode(record) for record in journal.values()])
+    return from_strings(map(to_json, journal.values()))
 
 
 def is_entity(record: Entity) -> bool:

@@ -3,7 +3,7 @@
 import math
 import re
 
-_NUMBER = r"(\d+(?:[.,]\d+)?)"
+_NUMBER = r"((?:\d+(?:[.,]\d+)?|\.\d+)(?:E[-+]?\d\d?)?)"
 _DEGREES = re.compile(
     rf"([-+−])?{_NUMBER}(?:\s*°(?:\s*{_NUMBER}\s*['′’](?:\s*{_NUMBER}\s*(?:[\"″”]|''))?)?)?\s*([NSEW])?"
 )

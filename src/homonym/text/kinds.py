@@ -23,7 +23,8 @@ _SPELLINGS = {
     NO_NAME: "ordinal cardinal date time percent money quantity",
 }
 _KINDS = {word: kind for kind, words in _SPELLINGS.items() for word in words.split()}
-_WORD = re.compile(r"[^\W_]+")
+# The last word of each phrase says what a thing is: a `country singer` is no place, nor is a `head of state`.
+_HEAD = re.compile(r"([^\W_]+)(?: (?:name|entity|area))?(?: (?:of|in|for) [\w ]*|(?![^\W_]| [^\W_]))")
 
 
 def kind_of(type_: object) -> int:
@@ -39,5 +40,5 @@ def kinds_of(mentions: Sequence[Mention]) -> Bytes:
 
 @functools.lru_cache(4096)
 def _kind_of(type_: str) -> int:
-    kinds = sum({_KINDS.get(word, 0) for word in _WORD.findall(type_.casefold())})
+    kinds = sum({_KINDS.get(word, 0) for word in _HEAD.findall(type_.casefold())})
     return kinds if kinds == NO_NAME else kinds & ~NO_NAME

@@ -7,8 +7,8 @@ import numpy as np
 from homonym.kernels.compiled import Longs
 
 _REST = r"[^\s<>\"\u3000-\u9fff\uff00-\uffef]+"
-# Each starts with fixed characters, which a search skips to.
-_MARKS = tuple(map(re.compile, (f"://{_REST}", rf"www\.\w{_REST}", r"@[\w-]+\.\w[\w.-]*")))
+# By the fixed characters that each starts with, which a search skips to.
+_PATTERNS = {"://": re.compile(_REST), "www.": re.compile(rf"\w{_REST}"), "@": re.compile(r"[\w-]+\.\w[\w.-]*")}
 _OPENING = re.compile(r"[A-Za-z0-9_.+-]*")
 _LONGEST_OPENING = 64
 
@@ -16,14 +16,12 @@ _LONGEST_OPENING = 64
 def find_addresses(text: str, bounds: Longs) -> tuple[Longs, Longs]:
     """Their starts and ends, in a text that joins documents with these bounds."""
     found = []
-    for pattern in _MARKS:
+    for mark, pattern in _PATTERNS.items():
         position = 0
-        while match := pattern.search(text, position):
-            document = int(np.searchsorted(bounds, match.start(), side="right"))
-            low, high = max(int(bounds[document - 1]), match.start() - _LONGEST_OPENING), int(bounds[document])
-            position = min(match.end(), high)
-            opening = _OPENING.match(text[low : match.start()][::-1])
-            if opening and (opening.end() or match[0][0] != "@") and pattern.match(text, match.start(), high):
-                found.append((match.start() - opening.end(), position))
+        while (start := text.find(mark, position)) >= 0:
+            document, position = int(np.searchsorted(bounds, start, side="right")), start + len(mark)
+            opening = _OPENING.match(text[max(int(bounds[document - 1]), start - _LONGEST_OPENING) : start][::-1])
+            if opening and (opening.end() or mark != "@") and (rest := pattern.match(text, position, bounds[document])):
+                found.append((start - opening.end(), position := rest.end()))
     starts, ends = np.array(found, np.int64).reshape(-1, 2).T
     return starts, ends

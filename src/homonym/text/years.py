@@ -12,8 +12,10 @@ from homonym.records import Document
 NO_YEAR = 0
 
 _DATE_KEYS = ("date", "Date", "DATE")
-_YEAR = re.compile(r"^(-)?(\d{4})(?:[01]\d[0-3]\d(?:t.*)?$|(?!\d))|(?<![\d:+])(\d{4})(?![\d:])")
-_EARLY_YEAR = re.compile(r"(?:[a-z]{1,5}\.? ?)?(-)?(\d{1,3})(?:-\d\d-\d\d)?\??\s*(?:a\.?d\.?|c\.?e\.?)?")
+_NO_DATE = ("", "None", "nan", "NaT", "<NA>")  # as JSON and DataFrames have a gap
+_YEAR = re.compile(r"^(?:\+|(-))?(\d{4})(?:[01]\d[0-3]\d(?:t.*)?$|(?!\d))|(?<![\d:+])(?<!:\d\d -)(\d{4})(?![\d:])")
+_EARLY_YEAR = re.compile(r"(?:(?:ca?|circa|about|um|fl)\.? ?)?(-)?(\d{3}(?=-\d\d-\d\d$)|\d{1,3}(?=\??$))[-\d?]*")
+_AFTER_CHRIST = re.compile(r"^a\.?d\.?\s*|\s*(?:a\.?d\.?|c\.?e\.?)$")
 _BEFORE_CHRIST = re.compile(r"\s*(?:b\.?c\.?(?:e\.?)?|v\. ?chr\.?)$")
 _LIFE = re.compile(
     r"[(,（]\s*(?:(?:ca?|fl)\.\s?)?(\d{3,4})?\??\s?[-–—]\s?(?:ca?\.\s?)?(\d{3,4})?\??\s*[)）]?\.?$"
@@ -32,16 +34,19 @@ def year_of(date: object) -> int:
     if date is None or isinstance(date, bool | float | list | dict):
         return NO_YEAR
     text, before_christ = _BEFORE_CHRIST.subn("", str(date)[:100].strip().lower())
+    text, after_christ = _AFTER_CHRIST.subn("", text)
     if not (found := _YEAR.search(text) or _EARLY_YEAR.fullmatch(text)):
         return NO_YEAR
     year = int(found[2] or found[3])
+    if year < 100 and not (found[1] or before_christ or after_christ):  # a day, or a year without its century
+        return NO_YEAR
     return -year if found[1] or before_christ else year if year <= _LATEST else NO_YEAR
 
 
 def date_of(document: Document) -> object:
     """A table's header may have capitals."""
     for key in _DATE_KEYS:
-        if (date := document.get(key)) is not None and date != "" and date == date:  # a DataFrame's gap is NaN
+        if key in document and str(date := document[key]) not in _NO_DATE:
             return date
     return None
 

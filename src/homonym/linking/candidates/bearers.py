@@ -63,7 +63,7 @@ def parse_mentions(lexicon: Lexicon, batch: Batch, mentions: Mentions, long_form
 
 def align_entities(lexicon: Lexicon, names: Names, name: Longs, entity: Longs) -> Alignments:
     entities, group = np.unique(entity, return_inverse=True)
-    theirs, groups = parse_entities(lexicon.columns(entities, {"names": ["text", "kind"]}))
+    theirs, groups = parse_entities(lexicon.names(entities))
     _weigh(lexicon, theirs)
     return align(names, theirs, groups, name, group)
 

@@ -29,6 +29,7 @@ from homonym.linking.lexicon import Lexicon, Senses
 from homonym.names.lexicon import ADDRESS
 from homonym.names.spans import token_facts
 from homonym.storage.tables import Ragged, concatenate, group_rows, look_up, owners, select
+from homonym.text.kinds import NO_NAME
 from homonym.text.names import spell
 from homonym.text.tokens import CAPITALISED, PUNCTUATION, Tokens, pack, tokenize, tokenize_ranges
 
@@ -100,8 +101,10 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
         named = parse_mentions(lexicon, batch, mentions, long_forms)
         bearers = _bearers(lexicon, batch, mentions, named, exact, long_forms)
 
+    # A number or a date may be the very name of something, but is never a form of a name.
+    may_vary = (mentions.kind != NO_NAME) | (named is None)
     support = np.bincount(exact.query, exact.weight + _WELL_KNOWN * (exact.origin & (NAME | SYNONYM) != 0), count)
-    searched = support < _WELL_KNOWN
+    searched = (support < _WELL_KNOWN) & may_vary
     searched[list(long_forms)] = True
     chosen = np.flatnonzero(searched)
     queries = [long_forms.get(mention) or mentions.names[mention] for mention in chosen.tolist()]
@@ -120,7 +123,7 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
     first, likely, agreeing = exact.rank < _SENSES_OF_A_VARIANT, likeness > 0.7, bearers.agreement > 0.7
     owner = np.concatenate([exact.query[first], variants.mention[likely], bearers.owner[agreeing]])
     likely_entity = np.concatenate([exact.entity[first], variants.entity[likely], bearers.entity[agreeing]])
-    short = np.flatnonzero(antecedent >= 0)
+    short = np.flatnonzero((antecedent >= 0) & may_vary)
     bounds, rows = _rows_of(owner, count, antecedent[short])
     inherited = short[owners(bounds)], likely_entity[rows]
     if named is not None:
@@ -138,7 +141,7 @@ def _bearers(
     """Links say what a name means better than its parts do, so a name with several is not searched for."""
     links = np.bincount(exact.query, all_links(exact.counts), len(named.number))
     links[list(long_forms)] = 0
-    searched = ((links < _WELL_KNOWN) | named.widened) & ~mentions.has_list
+    searched = ((links < _WELL_KNOWN) | named.widened) & ~mentions.has_list & (mentions.kind != NO_NAME)
     found = find_bearers(lexicon, named.names, np.bincount(named.number, searched) > 0)
     return choose_bearers(lexicon, batch, mentions, np.where(searched, named.number, -1), found)
 

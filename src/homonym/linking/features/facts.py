@@ -77,10 +77,8 @@ def _nearest_years(batch: Batch, mentions: Mentions) -> Longs:
     value = digits @ np.array([1000, 100, 10, 1])
     is_year = (value >= _YEARS.start) & (value < _YEARS.stop)
     places = np.concatenate([[-2 * _REACH], numbers[is_year], [len(tokens.start) + 2 * _REACH]])
-    after = np.searchsorted(places, first)
-    nearest = after - (first - places[after - 1] < places[after] - stop)
-    low, high = (
-        np.maximum(first - _REACH, tokens.bounds[document]),
-        np.minimum(stop + _REACH, tokens.bounds[document + 1]),
-    )
-    return np.where((low <= places[nearest]) & (places[nearest] < high), np.pad(value[is_year], 1)[nearest], NO_YEAR)
+    near = np.searchsorted(places, first) - np.array([[0], [1]])  # the one after, and the one before
+    distance = np.abs(places[near] - np.stack([stop, first]))
+    distance[(places[near] < tokens.bounds[document]) | (places[near] >= tokens.bounds[document + 1])] = 2 * _REACH
+    nearest = near[distance.argmin(axis=0), np.arange(len(first))]
+    return np.where(distance.min(axis=0) <= _REACH, np.pad(value[is_year], 1)[nearest], NO_YEAR)

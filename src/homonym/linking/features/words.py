@@ -73,7 +73,7 @@ def measure(scene: Scene) -> Columns:
         "unborne_words": share(bearers == 0),
         "word_frequency": least(flags >> FREQUENCY_SHIFT & MOST_FREQUENT) / MOST_FREQUENT,
         "word_bearers": log1p(least(bearers)),
-        "seen_in_lower_case": np.maximum(1 - capitals / ALWAYS_CAPITALISED, 0),
+        "seen_in_lower_case": np.maximum(1 - capitals / ALWAYS_CAPITALISED, 0) * (first < stop),
         "opens_sentence": gaps[first] & (AFTER_STOP | AFTER_LINE) != 0,
         "recased": mentions.recased,
         "apposition": apposition,

@@ -96,11 +96,10 @@ class Explainer:
             case reasons.CLASSIFIER:
                 words = self.scene.classified.telling_words(mention, self._senses[row], self._senses[other])
                 detail = f"the classifier for “{name}” gives {entity} {values['classified']:.0%}"
-            case reasons.NAME_MATCH if any(map(values.get, _DIFFERENCES)):
-                differences = "; ".join(words for feature, words in _DIFFERENCES.items() if values[feature] > 0.5)
-                detail = f"“{name}” and {entity} agree {values['agreement']:.0%}" + f": {differences}" * bool(
-                    differences
-                )
+            case reasons.NAME_MATCH if values["identical"]:
+                detail = f"“{proposals.long_forms.get(mention, name)}” is a name of {entity}"
+            case reasons.NAME_MATCH if differences := [w for key, w in _DIFFERENCES.items() if values[key] > 0.5]:
+                detail = f"“{name}” and {entity} agree {values['agreement']:.0%}: {'; '.join(differences)}"
             case reasons.NAME_MATCH if values["variant"]:
                 spelled = proposals.long_forms.get(mention, name)
                 detail = f"“{spelled}” is {values['likeness']:.0%} like a name of {entity}"
@@ -130,16 +129,15 @@ class Explainer:
             case reasons.LIFE_DATES:
                 born, died = (year or "?" for year in self.scene.of_entity("life")[row].tolist())
                 year = self.scene.batch.years[self.scene.mentions.spans.document[mention]]
-                detail = f"the life dates of {entity} are {born} to {died}" + f", and the document is of {year}" * bool(
-                    year
-                )
+                detail = f"the life dates of {entity} are {born} to {died}"
+                detail += f", and the document is of {year}" * bool(year)
             case reasons.KIND:
                 fits = "of the given type" if values["kind_agrees"] else "of another type than the given one"
                 kind = next((words for feature, words in _KINDS.items() if values[feature]), "of no known kind")
                 detail = f"{entity} is {fits if values['kind_agrees'] or values['kind_conflict'] else kind}"
             case reasons.COLLECTION:
                 times = math.expm1(values["elsewhere"])
-                detail = f"the collection mentions {entity} about {times:,.0f} times by other names"
+                detail = f"mentions of {entity} by other names in the collection: about {times:,.0f}"
                 detail += ", also around this date" * (values["in_period"] > 0.5)
                 detail += ", also beside the names that stand here" * (values["in_company"] > 0.5)
             case reasons.NEARBY:
