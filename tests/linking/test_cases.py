@@ -148,10 +148,9 @@ def test_a_function_word_decides_nothing(tmp_path):
         {"id": "a", "name": "Vellin", "description": "A city."},
         {"id": "b", "name": "Vellin", "description": "In it."},
     ]
-    first, second = answer(homonym.train([], tmp_path / "m", entities=entities), "In Vellin", "Vellin", top=2)[
-        "ranking"
-    ]
-    assert first["score"] < 2 * second["score"]
+    model = homonym.train([], tmp_path / "m", entities=entities)
+    shared, other = (answer(model, f"{word} Vellin", "Vellin", top=2)["ranking"][0] for word in ("In", "At"))
+    assert (shared["entity"], shared["score"]) == (other["entity"], pytest.approx(other["score"], abs=0.05))
 
 
 def test_a_month_before_a_number_is_no_name(model):

@@ -49,7 +49,7 @@ _EXAMPLES = {
     "wiki with lists": 1.2,
 }  # in shares
 _SHARE = {"local": 25_000, "collective": 20_000, "verifier": 45_000}
-_MEMBERS, _UNITS = 2, 48  # the mean of two networks depends less on the seed than one does
+_MEMBERS, _UNITS = 3, 32  # the mean of several networks depends less on the seed than one does
 _EPOCHS, _SHRINKAGE = 8, 6.0
 
 
@@ -65,7 +65,7 @@ def main() -> None:
         work.mkdir(exist_ok=True)
         sources = real_trials(options.data, work)
         sources["invented"] = [functools.partial(invented_trial, options.data, number) for number in range(_INVENTED)]
-        first = {name: trials[: 100 if name == "invented" else 2] for name, trials in sources.items()}
+        first = {name: trials[: 60 if name == "invented" else 1] for name, trials in sources.items()}
         nothing = _zeros(_UNITS)
         _save(stored.Rankers(nothing, nothing, nothing), work / "0.npz")
         _save(_Round(pool, first, work / "first", work / "0.npz", with_text=False).fit(), work / "1.npz")
@@ -149,7 +149,7 @@ def _span_examples(lexicon: Lexicon, batch: Batch, corpus: Corpus, local: Ranker
     spans = propose_spans(lexicon, batch, detect(open_detector(untrained_detector()), batch, 1.0))
     if not len(spans.first):
         return {}
-    entity, probability, _, features = judge_spans(lexicon, batch, spans, local)
+    entity, probability, *_, features = judge_spans(lexicon, batch, spans, local)
 
     def keys(first, stop):
         first, stop = widen(batch.texts.characters, batch.tokens, first, stop, ADDRESS)

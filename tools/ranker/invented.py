@@ -64,8 +64,12 @@ def invented_trial(data: Path, number: int) -> Trial:
     carriers = _carriers(data / f"names/{file}-train.jsonl.gz") if file else _random_carriers(locale, random)
     story = _Story(locale, random, random.sample(carriers, min(len(carriers), 250)))
     gold = [story.document() | {"id": str(each)} for each in range(_DOCUMENTS)]
-    labelled = [story.document() for _ in range(random.choice([10, 40]))]
-    known = random.choices([[], without_labels(gold), without_labels(gold, spans=False), labelled], [6, 1, 3, 2])[0]
+    labelled = [story.document() for _ in range(random.choice([3, 10, 40, 100]))]
+    if random.random() < 0.6:  # as on a wiki, which links an entity once a page
+        for document in labelled:
+            firsts = {each["entity"]: each for each in reversed(document["mentions"]) if each["entity"]}
+            document["mentions"] = sorted(firsts.values(), key=lambda each: each["start"])
+    known = random.choices([[], without_labels(gold), without_labels(gold, spans=False), labelled], [6, 1, 3, 3])[0]
     return Trial(story.records(), known, gold, is_complete=True)
 
 
@@ -165,6 +169,12 @@ class _Story:
             and self._may(0.7)
             and all(self.born[each] < year for each in cast if self.things[each].kind == "person")
         )
+        if is_dated and self.dated and self._may(0.1):  # it is about their earlier namesakes
+            people = {str(each): self.born[each] for each in cast if self.things[each].kind == "person"}
+            year, mentions = (
+                min(people.values()) - random.randint(2, 90),
+                [each | {"entity": None} if each["entity"] in people else each for each in mentions],
+            )
         return {"text": text, "mentions": mentions} | ({"date": str(year)} if is_dated else {})
 
     def _digression(self, cast: dict) -> str:
@@ -233,10 +243,10 @@ class _Story:
             return ""
         if thing.region and self._may(0.3):
             return self.random.choice([f", {thing.region}", f" ({thing.region})"])
-        if not self.world.is_latin or not self._may(0.75 if self.described and not thing.listed else 0.05):
+        if not self.world.is_latin or not self._may(0.85 if self.described and not thing.listed else 0.05):
             return ""
         words = [
-            self.random.choice(self.topics[number] if self._may(0.8) else self.topical),
+            self.random.choice(self.topics[number] if self._may(0.9) else self.topical),
             self.random.choice(self.topical),
         ]
         return f", a {' '.join(words)},"

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import homonym
 from homonym.formats.entities import read_entities
+from homonym.names.parsing import PERSONAL, parse_strings
 
 OWN = ("schnitzler", "mitford", "darwin", "darwin-surnames", "bsnlp-pl", "hipe-de", "lgl", "esco-de", "fair")
 _PARTLY_MARKED = ("darwin", "darwin-surnames", "esco-de")
@@ -59,7 +60,7 @@ def real_trials(data: Path, scratch: Path) -> dict[str, list[Callable[[], Trial]
     trials["aida with watch lists"] = [functools.partial(_watch_list, *news, number) for number in range(10)]
     trials["aida with lists"] = [functools.partial(_with_lists, *news, number) for number in range(4)]
     victorians = data / "own/darwin/entities.jsonl.gz"
-    trials["darwin on aida"] = [functools.partial(_strangers, victorians, news[1], number) for number in range(6)]
+    trials["darwin on aida"] = [functools.partial(_strangers, victorians, news[1], number) for number in range(8)]
     trials["wiki"] = [functools.partial(_wiki, data / "wiki/train.xml.bz2", scratch, share) for share in (1.0, 0.1)]
     trials["wiki with lists"] = [functools.partial(_wiki_lists, data / "wiki/train.xml.bz2", n) for n in range(2)]
     return trials
@@ -157,13 +158,26 @@ def _watch_list(entity_file: Path, train: Path, number: int) -> Trial:
 
 
 def _strangers(entity_file: Path, train: Path, number: int) -> Trial:
-    """People of the nineteenth century, with or without their dates, and the news of 1996."""
-    documents = Random(number).sample(list(homonym.read(train)), 250)
-    gold, entities = [each | {"date": "1996-08-28"} for each in _labelled(documents, set())], _records(entity_file)
-    if number > 1:
-        typed = {"type": "person"} if number > 3 else {}
-        entities = [_bare(each) | typed for each in entities[:: 1 + number % 3]]
+    """A long list of people and the news of 1996, in which few of them are."""
+    random = Random(number)
+    documents, entities = random.sample(list(homonym.read(train)), 300), _records(entity_file)
+    people = sorted(
+        {m["entity"] for each in documents for m in each["mentions"] if _is_plain_name(m.get("entity") or "")}
+    )
+    entities = entities[:: 1 + number % 3]
+    for person in random.sample(people, len(people) // 8):
+        middle = random.choice([" ", f" {random.choice(people)[0]}. ", f" {random.choice(people).split()[0]} "])
+        entities.append(
+            {"id": person, "name": person.replace(" ", middle), "type": "person", "born": random.randint(1930, 1975)}
+        )
+    if number > 3:
+        entities = [_bare(each) | ({"type": "person"} if number > 5 else {}) for each in entities]
+    gold = [each | {"date": "1996-08-28"} for each in _labelled(documents, {each["id"] for each in entities})]
     return Trial(entities, without_labels(gold, spans=False) * (number % 2), gold, is_complete=True)
+
+
+def _is_plain_name(title: str) -> bool:
+    return bool(re.fullmatch(r"\w+ \w+", title) and parse_strings([title]).traits[0] & PERSONAL)
 
 
 def _wiki_lists(dump: Path, number: int) -> Trial:

@@ -72,7 +72,7 @@ class World:
         if self._may(0.15):
             things += [replace(things[0], kind=self.random.choice([things[0].kind, "work"]), region=self._coin())]
         if self._may(0.25):  # a stranger of the very same name
-            things.append(replace(things[0], listed=0, weight=0.3))
+            things.append(replace(things[0], listed=0, weight=0.4))
         return things
 
     def vary(self, name: str) -> str:

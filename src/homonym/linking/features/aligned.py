@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from homonym.kb.shards import ARTICLE, LISTED
 from homonym.learn.features import AGAINST, EITHER, FOR
 from homonym.linking.candidates.bearers import AGREEMENT, MAIN_NAME, align_entities
 from homonym.linking.features.declaration import NAME_MATCH, UNKNOWN, Columns, declare
@@ -25,8 +26,11 @@ def measure(scene: Scene) -> Columns:
     rows, named = scene.rows, scene.named
     real = np.flatnonzero(scene.profile >= 0)
     # An old title, or the name of a merged entity, is an alias that the entity's record lacks.
-    listed = (scene.of_rows["is_name"] | scene.of_rows["is_synonym"]) & ~named.widened[rows.mention]
-    listed &= ~scene.feature("is_abbreviation")
+    listed = scene.of_rows["is_name"] | scene.of_rows["is_synonym"]
+    # So is what annotators call it: twice, or once if it has no record.
+    has_record = scene.of_entity("flags") & (LISTED | ARTICLE) != 0
+    listed |= np.expm1(scene.of_rows["annotated_links"]) > 0.5 + has_record
+    listed &= ~named.widened[rows.mention] & ~scene.feature("is_abbreviation")
     keys, pair = np.unique(
         (named.number[rows.mention] << 32 | rows.entity)[real] << 1 | listed[real], return_inverse=True
     )

@@ -16,8 +16,8 @@ from homonym.storage.tables import Ragged, group_rows
 # The first two have no reason of their own, and are shown under those of the local pass.
 COLLECTIVE = declare(
     "",
-    local_probability=(FOR, "the row's probability after the local pass"),
-    local_log_probability=(FOR, "its logarithm"),
+    local_probability=(EITHER, "the row's probability after the local pass"),
+    local_log_probability=(EITHER, "its logarithm"),
 ) + declare(
     UNKNOWN,
     other_names=(EITHER, "log of the distinct names in the document"),

@@ -7,6 +7,8 @@ from homonym.learn.features import AGAINST, EITHER, FOR
 from homonym.linking.batch import Batch, Mentions
 from homonym.linking.features.declaration import KIND, LIFE_DATES, POPULARITY, Columns, declare
 from homonym.linking.features.scene import Scene, gap, log1p
+from homonym.names.parsing import LEGAL
+from homonym.storage.tables import group_sums
 from homonym.text.kinds import NO_NAME, ORGANIZATION, PERSON, PLACE
 from homonym.text.tokens import NUMBER
 from homonym.text.years import NO_YEAR
@@ -16,8 +18,9 @@ FEATURES = declare(
     is_person=(EITHER, "the candidate is a person"),
     is_place=(EITHER, "it is a place"),
     is_organization=(EITHER, "it is an organisation"),
-    kind_agrees=(FOR, "the mention's given type is of its kind"),
+    kind_agrees=(FOR, "the mention's given type, or its legal form, is of its kind"),
     kind_conflict=(AGAINST, "that type is of another kind"),
+    described_otherwise=(AGAINST, "an apposition follows, and the sentence shares no word with its description"),
 )
 FEATURES += declare(
     LIFE_DATES,
@@ -34,6 +37,7 @@ FEATURES += declare(
     inlinks_gap=(AGAINST, "how far that is behind the mention's best"),
 )
 _LONG_LIFE, _GROWN_UP = 85, 25  # years
+_NO_OVERLAP = 0.15
 _REACH = 25  # tokens
 _YEARS = range(1000, 2100)
 
@@ -41,7 +45,13 @@ _YEARS = range(1000, 2100)
 def measure(scene: Scene) -> Columns:
     rows, kind, inlinks = scene.rows, scene.of_entity("kind"), log1p(np.abs(scene.of_entity("inlinks")))
     given = scene.mentions.kind[rows.mention] & ~np.uint8(NO_NAME)
+    names, number = scene.named[:2]
+    has_legal_form = group_sums(names.words["role"] == LEGAL, names.bounds)[number[rows.mention]] > 0
+    given[(given == 0) & has_legal_form] = ORGANIZATION
     columns: Columns = {
+        "described_otherwise": scene.feature("apposition")
+        * scene.of_rows["profile_size"]
+        * (scene.of_rows["close"] < _NO_OVERLAP),
         "is_person": kind & PERSON != 0,
         "is_place": kind & PLACE != 0,
         "is_organization": kind & ORGANIZATION != 0,

@@ -16,7 +16,7 @@ from homonym.linking.features.sparse import NOTHING, SparseFeatures, pack_featur
 FEATURES = [*LOCAL, *COLLECTIVE, *OF_SPANS]
 NUMBERS = {feature.name: number for number, feature in enumerate(FEATURES)}
 # Fitting holds each feature to its sign. These count one thing in several ways, so one may have to correct another.
-_OVERLAPPING = (PRIOR, CLASSIFIER, POPULARITY, COLLECTION, LIFE_DATES, REPEATS, "")
+_OVERLAPPING = (PRIOR, CLASSIFIER, POPULARITY, COLLECTION, LIFE_DATES, REPEATS)
 SIGNS = np.array([feature.sign * (feature.reason not in _OVERLAPPING) for feature in FEATURES])
 _CONTENDER = 0.005  # less likely candidates are not looked at again
 

@@ -10,7 +10,7 @@ from homonym.linking.detection.chains import CONNECTOR, KNOWN, KNOWN_IN_LOWER_CA
 from homonym.linking.features.declaration import Columns, declare
 from homonym.names.lexicon import EVERYDAY, FUNCTION_WORD, GIVEN_NAME, RANK
 from homonym.storage.tables import bounds_of
-from homonym.text.tokens import AFTER_LINE, AFTER_SPACE, LOWER_CASE, PUNCTUATION
+from homonym.text.tokens import AFTER_LINE, AFTER_SPACE, AFTER_STOP, LOWER_CASE, PUNCTUATION
 
 OF_SPANS = declare(
     "",
@@ -64,8 +64,11 @@ def measure_spans(batch: Batch, spans: Proposed, entity: Longs, strength: Floats
     ties &= (
         (np.roll(shape, 1) > PUNCTUATION) & (np.roll(shape, -1) > PUNCTUATION) & (mark != ord("'")) & (mark != ord("’"))
     )
+    stray = (role[first] == UNKNOWN) & (facts[first] & (EVERYDAY | FUNCTION_WORD) != 0)
+    # A sentence's first word has a capital anyway.
+    name_like = detected * ~(stray & (gap[first] & (AFTER_STOP | AFTER_LINE) != 0))
     outer, inner = np.zeros((2, 3, len(first)), np.float32)
-    for values, around, inside in zip((strength, detected, matched), outer, inner, strict=True):
+    for values, around, inside in zip((strength, name_like, matched), outer, inner, strict=True):
         _compare_nested(first, stop, values, around, inside)
     keys, meaning = np.unique(document << 32 | entity & 0xFFFFFFFF, return_inverse=True)
     in_full = np.zeros(len(keys), np.float32)
@@ -75,7 +78,7 @@ def measure_spans(batch: Batch, spans: Proposed, entity: Longs, strength: Floats
         "as_alias": as_alias,
         "opens_in_lower_case": shape[first] == LOWER_CASE,
         "opens_with_rank": facts[first] & RANK != 0,
-        "opens_with_stray_word": (role[first] == UNKNOWN) & (facts[first] & (EVERYDAY | FUNCTION_WORD) != 0),
+        "opens_with_stray_word": stray,
         "crosses_line": within(gap & AFTER_LINE != 0),
         "has_comma": within(mark == ord(",")),
         "has_connector": within(role == CONNECTOR),

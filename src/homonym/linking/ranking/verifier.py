@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kernels.compiled import Doubles, Floats, Longs
+from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.learn.weights import Weights
 from homonym.linking.batch import Batch, Found, mentions_of
 from homonym.linking.detection.chains import Proposed, propose_spans
 from homonym.linking.detection.spotting import without_overlaps
+from homonym.linking.features.declaration import Columns
 from homonym.linking.features.passes import first_pass, pack
 from homonym.linking.features.scene import Scene
 from homonym.linking.features.spans import measure_spans
@@ -20,7 +21,7 @@ from homonym.names.lexicon import ADDRESS
 from homonym.names.spans import widen
 
 _LEAST_PROBABILITY = 0.35  # about half of the F1 that can be had, which is the threshold that maximises it
-_HOPELESS, _SURELY_NIL = 0.02, 0.3
+_HOPELESS, _SURELY_NIL, _SURE = 0.02, 0.3, 0.8
 
 
 class Judged(NamedTuple):
@@ -29,6 +30,7 @@ class Judged(NamedTuple):
     entity: Longs
     probability: Floats  # if the span is a mention
     in_kb: Doubles  # the probability of all its candidates together
+    is_evident: Bools  # whether it is a mention whatever the verifier says
     features: SparseFeatures
 
 
@@ -42,7 +44,24 @@ def judge_spans(lexicon: Lexicon, batch: Batch, spans: Proposed, local: Ranker) 
     matched = rows.mention_max(scene.of_rows["matched_weight"])[best]
     columns = measure_spans(batch, spans, entity, probability * scene.of_rows["agreement"][best], matched)
     columns |= {"local_probability": probability, "local_log_probability": np.log(probability + 1e-6)}
-    return Judged(entity, probability * (probability > _HOPELESS), in_kb, pack(columns, features, best))
+    return Judged(
+        entity,
+        probability * (probability > _HOPELESS),
+        in_kb,
+        _is_evident(scene, columns),
+        pack(columns, features, best),
+    )
+
+
+def _is_evident(scene: Scene, columns: Columns) -> Bools:
+    """A user who is shown nothing at all for such a span cannot tell why: an alias that was linked in training, a whole
+    name of several words, or a part of one that the document has."""
+    own = scene.of_mentions
+    is_known = (own["alias_links"] > 0) | (own["has_exact"] & own["with_capitals"] & ~own["one_word"])
+    follows_full_name = own["is_surname"] & (columns["named_in_full"] > _SURE)
+    stands_alone = ~columns["name_before"] & ~columns["capital_after"] & (columns["outer_fuller"] == 0)
+    was_found = (columns["detected"] > 0) | follows_full_name
+    return (is_known | follows_full_name) & stands_alone & was_found  # type: ignore[no-any-return]
 
 
 def verify_spans(
@@ -52,15 +71,15 @@ def verify_spans(
     spans = propose_spans(lexicon, batch, detected) if len(batch.tokens.start) else None
     if spans is None or not len(spans.first):
         return Found(*(column[:0] for column in detected))  # type: ignore[arg-type]
-    _, probability, in_kb, features = judge_spans(lexicon, batch, spans, local)
+    _, probability, in_kb, is_evident, features = judge_spans(lexicon, batch, spans, local)
     odds = score_rows(verifier, features) - score_rows(verifier, NOTHING)
     right = (probability > 0) / (1 + np.exp(-odds.clip(-30, 30)))
     detection = np.minimum(right / np.maximum(probability, _HOPELESS), 1)
     # A name that may be one of several entities is a mention all the same.
     linked = np.maximum(right, detection * in_kb) >= _LEAST_PROBABILITY * strictness
     unknown = (spans.detected > 0) & (in_kb < _SURELY_NIL)
-    sure = np.where(linked, detection, spans.detected)
-    kept = np.flatnonzero(linked | unknown)
+    sure = np.where(linked | (spans.detected == 0), detection, spans.detected)
+    kept = np.flatnonzero(linked | unknown | is_evident)
     found = Found(spans.first, spans.stop, sure.astype(np.float32))
     first, stop, sure = without_overlaps(batch, found, kept[np.argsort(-right[kept], kind="stable")])
     # `Mrs. Tamm` is a name of its own, whereas `Mrs. Orsa Tamm` is a title and a name.
