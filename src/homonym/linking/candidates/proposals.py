@@ -39,8 +39,9 @@ UNRELATED, SURNAME, FIRST_NAME, ABBREVIATION = range(4)
 _WELL_KNOWN = 3  # links; an alias with as many is not searched for near spellings
 _SENSES_OF_A_VARIANT = 3
 _SENSES_ALWAYS_RANKED, _HOPELESS, _RARE_SENSE = 4, 0.003, 0.04
+_HOPELESS_IF_ESTABLISHED = 0.01
 _LIKENESS_MARGIN = 0.3  # below the best variant's
-# A proper name is never a loose variant of another. Where the two can be aligned, the ranker sees that itself.
+# A proper name is seldom a loose variant of another. Only an alias that no link attests may lack its usual spellings.
 _LEAST_LIKE_A_NAME, _LEAST_TO_ALIGN = 0.55, 0.3
 _NO_BEARERS = Bearers(*(np.zeros(0, dtype) for dtype in ("i8", "i8", "f4", "u1")))
 _TRUST_IN_A_REWRITE = 0.85
@@ -72,10 +73,12 @@ class Proposals(NamedTuple):
     inherited: tuple[Longs, Longs]  # pairs of a mention and a candidate of its antecedent
     named: Named | None  # if the KB has the names to align them with
     bearers: Bearers
+    established: Bools  # links say what such a name means better than its parts do
 
     def pairs(self, probability: Doubles) -> list[tuple[Longs, Longs]]:
         """Pairs of a mention and a candidate, given the classifier's probabilities of the exact senses."""
         exact = (probability > _HOPELESS) | (self.exact.rank < _SENSES_ALWAYS_RANKED)
+        exact &= ~self.established[self.exact.query] | (probability > _HOPELESS_IF_ESTABLISHED) | (self.exact.rank < 1)
         return [
             (self.exact.query[exact], self.exact.entity[exact]),
             (self.variants.mention[self.ranked], self.variants.entity[self.ranked]),
@@ -96,10 +99,14 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
     titles = _titles(batch, tokens) if lexicon.has_names else np.zeros(count, np.int64)
     antecedent, relation = _full_names(mentions, tokens, names, titles)
     long_forms = _long_forms(batch, mentions, tokens, antecedent, relation)
-    named, bearers = None, _NO_BEARERS
+    named, bearers, established = None, _NO_BEARERS, np.zeros(count, bool)
     if lexicon.has_names:
         named = parse_mentions(lexicon, batch, mentions, long_forms)
-        bearers = _bearers(lexicon, batch, mentions, named, exact, long_forms)
+        established = (np.bincount(exact.query, all_links(exact.counts), count) >= _WELL_KNOWN) & ~named.widened
+        established[list(long_forms)] = False
+        searched = ~established & ~mentions.has_list & (mentions.kind != NO_NAME)
+        found = find_bearers(lexicon, named.names, np.bincount(named.number, searched) > 0)
+        bearers = choose_bearers(lexicon, batch, mentions, np.where(searched, named.number, -1), found)
 
     # A number or a date may be the very name of something, but is never a form of a name.
     may_vary = (mentions.kind != NO_NAME) | (named is None)
@@ -117,7 +124,8 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
     is_name = (shapes[mentions.spans.stop - 1] == CAPITALISED) & ~mentions.recased
     is_name[list(long_forms)] = False
     likeness = variants.measures[:, LIKENESS]
-    least = _LEAST_LIKE_A_NAME if named is None else _LEAST_TO_ALIGN
+    is_only_listed = (all_links(variants.counts) == 0) & (variants.origin != 0) & lexicon.has_names
+    least = np.where(is_only_listed, _LEAST_TO_ALIGN, _LEAST_LIKE_A_NAME)
     ranked = (variants.prior > _RARE_SENSE) & (likeness >= least * is_name[variants.mention])
 
     first, likely, agreeing = exact.rank < _SENSES_OF_A_VARIANT, likeness > 0.7, bearers.agreement > 0.7
@@ -131,19 +139,20 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
         own_text[list(long_forms)] = False
         exact = _with_namesakes(exact, bearers, own_text)
     return Proposals(
-        tokens, names, aliases, exact, variants, ranked, long_forms, antecedent, relation, inherited, named, bearers
+        tokens,
+        names,
+        aliases,
+        exact,
+        variants,
+        ranked,
+        long_forms,
+        antecedent,
+        relation,
+        inherited,
+        named,
+        bearers,
+        established,
     )
-
-
-def _bearers(
-    lexicon: Lexicon, batch: Batch, mentions: Mentions, named: Named, exact: Senses, long_forms: dict[int, str]
-) -> Bearers:
-    """Links say what a name means better than its parts do, so a name with several is not searched for."""
-    links = np.bincount(exact.query, all_links(exact.counts), len(named.number))
-    links[list(long_forms)] = 0
-    searched = ((links < _WELL_KNOWN) | named.widened) & ~mentions.has_list & (mentions.kind != NO_NAME)
-    found = find_bearers(lexicon, named.names, np.bincount(named.number, searched) > 0)
-    return choose_bearers(lexicon, batch, mentions, np.where(searched, named.number, -1), found)
 
 
 def _with_namesakes(exact: Senses, bearers: Bearers, asking: Bools) -> Senses:

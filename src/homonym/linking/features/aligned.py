@@ -20,6 +20,7 @@ FEATURES = declare(
     rivals=(EITHER, "log of the number of candidates that agree about as well"),
 )
 _AS_WELL = 0.04
+_ITSELF = (1 << 31) - 1  # in place of an entity
 
 
 def measure(scene: Scene) -> Columns:
@@ -31,11 +32,14 @@ def measure(scene: Scene) -> Columns:
     has_record = scene.of_entity("flags") & (LISTED | ARTICLE) != 0
     listed |= np.expm1(scene.of_rows["annotated_links"]) > 0.5 + has_record
     listed &= ~named.widened[rows.mention] & ~scene.feature("is_abbreviation")
-    keys, pair = np.unique(
-        (named.number[rows.mention] << 32 | rows.entity)[real] << 1 | listed[real], return_inverse=True
-    )
-    name = keys >> 33
-    measures, ending = align_entities(scene.lexicon, named.names, name, keys >> 1 & 0xFFFFFFFF)
+    # The senses of an established alias are not aligned at all, which halves the work on a wiki.
+    entity = np.where(scene.of_rows["exact"] & scene.proposals.established[rows.mention], _ITSELF, rows.entity)
+    listed |= entity == _ITSELF
+    keys, pair = np.unique((named.number[rows.mention] << 32 | entity)[real] << 1 | listed[real], return_inverse=True)
+    name, entity = keys >> 33, keys >> 1 & 0xFFFFFFFF
+    measures, ending = np.zeros((len(keys), len(MEASURES)), np.float32), np.zeros(len(keys), np.int64)
+    asked = np.flatnonzero(entity != _ITSELF)
+    measures[asked], ending[asked] = align_entities(scene.lexicon, named.names, name[asked], entity[asked])
     lacking = np.flatnonzero((keys & 1 == 1) & (measures[:, AGREEMENT] < 0.75))
     own = np.arange(len(named.names.bounds))
     measures[lacking], ending[lacking] = align(named.names, named.names, own, name[lacking], name[lacking])
