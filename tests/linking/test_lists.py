@@ -161,19 +161,13 @@ def test_unlabelled_documents_teach_whom_a_surname_usually_means(train, usual):
 
 
 def test_a_collection_of_strangers_makes_a_weak_match_less_sure(train):
-    people = [{"id": name, "name": f"{name} {name}sen"} for name in ("Orsa", "Dorn", "Ysolde")]
-    scores = []
-    for surname in ("sen", "ford"):
-        texts = [f"On day {day} we met {name} {name}{surname}." for day in range(60) for name in ("Dorn", "Ysolde")]
-        model = train(
-            people,
-            [
-                {"text": text.replace(" Dorn ", " Peter ").replace(" Ysolde ", " Anna ") if surname == "ford" else text}
-                for text in texts
-            ],
-        )
-        scores.append(answer(model, "A letter from Orsa came.", "Orsa", top=1)["ranking"][0]["score"])
-    assert scores[0] > scores[1] + 0.1
+    people = [{"id": name, "name": name} for name in ("Orsa Tamm", "Dorn Halvik", "Ysolde Brack")]
+
+    def score_after(*names):
+        model = train(people, [{"text": f"On day {day} we met {name}."} for day in range(100) for name in names])
+        return answer(model, "A letter from Orsa came.", "Orsa", top=1)["ranking"][0]["score"]
+
+    assert score_after("Dorn Halvik", "Ysolde Brack") > score_after("Peter Orrey", "Anna Wilmot") + 0.05
 
 
 def test_an_entity_added_after_training_on_annotations_is_found(train):

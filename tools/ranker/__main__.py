@@ -116,13 +116,13 @@ def _train(defaults: Path, with_text: bool, make: Callable[[], Trial], folder: P
     """Without folds, so that labels are counted and adjust no weights."""
     if (folder / "gold").exists():
         return
-    trial = make()
     stored.default_rankers.cache_clear()
     with (
         warnings.catch_warnings(action="ignore"),
         mock.patch.object(stored, "DEFAULTS", defaults),
         mock.patch("homonym.linking.training.stages._plan_folds", lambda *_: []),
     ):
+        trial = make()
         known = trial.known if with_text or not trial.entities else []
         homonym.train(known, folder / "model", entities=trial.entities, workers=1)
     shard = shard_of_documents([Located("", document) for document in trial.gold])

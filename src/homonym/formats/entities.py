@@ -123,7 +123,7 @@ class EntityReader(Reader):
         if self._unreadable:
             warn(
                 f"{self._unreadable} cannot be read, so it and any like it are not used. "
-                "Write a date as 1874 or 1874-04-28, and a coordinate in degrees."
+                "Write a date as 1874, 1874-04-28 or AD 42, and a coordinate in degrees."
             )
 
     def _noted(self, item: Located | Bad) -> Located | Bad:

@@ -51,7 +51,7 @@ def train(
     memory: str | int | None = None,
     seed: int = 0,
 ) -> Model:
-    """Train on dumps, wikis by name, annotated documents and entity tables, in any mix, and write the model.
+    """Train on dumps, wikis by name, documents and entity tables, in any mix, and write the model.
 
     `recipe` is "tuned" or "paper", and `settings` changes single parts of it. `tune` first searches for the
     regularisers on held-out documents.

@@ -18,7 +18,7 @@ def command(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="MODEL", help="The folder to write the model to.")],
     sources: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SOURCE", help="Dumps, wikis to download (simplewiki), or annotated documents."),
+        typer.Argument(metavar="SOURCE", help="Dumps, wikis to download (simplewiki), or documents, annotated or not."),
     ] = None,
     entities: Annotated[
         list[Path] | None,
@@ -76,7 +76,7 @@ def command(
     *,
     options: ReadOptions,
 ) -> None:
-    """Train a model on wikis, annotated documents and entity tables, in any mix."""
+    """Train a model on wikis, documents and entity tables, in any mix."""
     model = homonym.train(
         sources or [],
         output,
