@@ -23,6 +23,7 @@ _LOCALES = {
     "": "ru_RU ru_RU uk_UA he_IL ar_AA ko_KR el_GR zh_CN",
 }
 _SLOT, _DOCUMENTS = "\0", 70
+_EVEN_LISTS = 120  # the later ones have favourites among their entities, and documents that digress more
 
 
 class _Carrier(NamedTuple):
@@ -62,7 +63,7 @@ def invented_trial(data: Path, number: int) -> Trial:
     random = Random(number)
     file, locale = random.choice([(file, each) for file, locales in _LOCALES.items() for each in locales.split()])
     carriers = _carriers(data / f"names/{file}-train.jsonl.gz") if file else _random_carriers(locale, random)
-    story = _Story(locale, random, random.sample(carriers, min(len(carriers), 250)))
+    story = _Story(locale, random, random.sample(carriers, min(len(carriers), 250)), is_even=number < _EVEN_LISTS)
     gold = [story.document() | {"id": str(each)} for each in range(_DOCUMENTS)]
     labelled = [story.document() for _ in range(random.choice([3, 10, 40, 100]))]
     if random.random() < 0.6:  # as on a wiki, which links an entity once a page
@@ -74,8 +75,8 @@ def invented_trial(data: Path, number: int) -> Trial:
 
 
 class _Story:
-    def __init__(self, locale: str, random: Random, carriers: list[_Carrier]) -> None:
-        self.random, self.carriers = random, carriers
+    def __init__(self, locale: str, random: Random, carriers: list[_Carrier], *, is_even: bool) -> None:
+        self.random, self.carriers, self.digressions = random, carriers, 0.15 if is_even else 0.5
         text = " ".join(piece for carrier in carriers for piece in carrier.pieces)
         words = sorted({word for word in re.findall(r"[^\W\d_]{2,14}", text) if word == word.lower()})
         self.topical = [word for word in words if len(word) > 4] or words
@@ -90,6 +91,8 @@ class _Story:
             for thing in self.world.family():
                 self.things.append(thing)
                 self.topics.append(random.choices(self.topical, k=random.randint(1, 5)) + shared[: random.randrange(4)])
+        for thing in () if is_even else self.things:
+            thing.weight *= random.lognormvariate(0, 1.3)
         self.everyday = sorted({name.lower() for each in self.things for name in (each.name, *each.short)} & set(words))
         share = random.uniform(0.55, 0.9)
         self.listed = {n for n, thing in enumerate(self.things) if random.random() < share * thing.listed} | {0}
@@ -161,7 +164,7 @@ class _Story:
                 text += self._aside(number, cast) * (not is_register) + piece
                 cast[number] = True
             text += random.choice("  \n") * (not is_register)
-        text += self._digression(cast) if self._may(0.15) else ""
+        text += self._digression(cast) if self._may(self.digressions) else ""
         if self._may(0.08) and len(text.upper()) == len(text.lower()) == len(text):
             text = random.choice([text.upper(), text.lower()])
         is_dated = (

@@ -1,5 +1,6 @@
 """The default method: learned detection, wide candidates, a local ranking and then a collective one."""
 
+import dataclasses
 from collections.abc import Collection
 
 import numpy as np
@@ -42,8 +43,11 @@ class FullMethod:
 
     def rank(self, batch: Batch, mentions: Mentions) -> Ranking:
         scene = Scene(self._lexicon, self._weights, batch, mentions)
-        probability, explainer = self.judge(scene)
-        return Ranking(scene.rows.bounds, scene.rows.entity, scene.rows.place, probability, explainer.explain)
+        judged, explainer = self.judge(scene)
+        doubted = judged if self._lexicon.has_names else allow_for_namesakes(scene, judged)
+        probability = follow_full_names(scene, doubted)
+        explain = dataclasses.replace(explainer, following=probability / doubted).explain
+        return Ranking(scene.rows.bounds, scene.rows.entity, scene.rows.place, probability, explain)
 
     def judge(self, scene: Scene) -> tuple[Doubles, Explainer]:
         """The probability of each row."""
@@ -60,12 +64,7 @@ class FullMethod:
         # To the second pass, the candidates that it did not look at are part of MISSED.
         probability = local * final[contenders.rows.entity == MISSED][rows.mention]
         probability[contenders.kept] = final
-        following = np.ones(len(probability))
-        if not self._lexicon.has_names:
-            doubted = allow_for_namesakes(scene, probability)
-            probability = follow_full_names(scene, doubted)
-            following = probability / doubted
-        return probability, Explainer(scene, features, contenders, (fitted, defaults), novel, following)
+        return probability, Explainer(scene, features, contenders, (fitted, defaults), novel, np.ones(len(probability)))
 
 
 def _score(fitted: Ranker, default: Ranker, features: SparseFeatures, novel: Bools) -> Floats:

@@ -1,4 +1,4 @@
-"""Two rules that the rankers of format 1 were fitted without, and need. Later defaults have learned both."""
+"""Two rules on top of the rankers. Only a model of format 1 needs the first: later defaults have learned it."""
 
 import numpy as np
 

@@ -77,6 +77,8 @@ def verify_spans(
     detection = np.minimum(right / np.maximum(probability, _HOPELESS), 1)
     # A name that may be one of several entities is a mention all the same.
     linked = np.maximum(right, detection * in_kb) >= _LEAST_PROBABILITY * strictness
+    # In `Kestrel Works (KW)`, the brackets only define the short form.
+    linked &= ~np.isin(spans.first, batch.definitions)
     unknown = (spans.detected > 0) & (in_kb < _SURELY_NIL)
     sure = np.where(linked | (spans.detected == 0), detection, spans.detected)
     kept = np.flatnonzero(linked | unknown | is_evident)
