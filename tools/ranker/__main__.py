@@ -42,6 +42,7 @@ _INVENTED = 480  # lists
 _EXAMPLES = {
     "invented": 5.0,
     "aida": 1.5,
+    "esco-de": 2.0,
     "darwin": 0.4,
     "darwin on aida": 0.8,
     "aida with lists": 0.6,
@@ -50,7 +51,7 @@ _EXAMPLES = {
 }  # in shares
 _SHARE = {"local": 25_000, "collective": 20_000, "verifier": 45_000}
 _MEMBERS, _UNITS = 3, 32  # the mean of several networks depends less on the seed than one does
-_EPOCHS, _SHRINKAGE = 8, 6.0
+_EPOCHS, _SHRINKAGE = 8, 10.0
 
 
 def main() -> None:
