@@ -71,5 +71,6 @@ def test_weights_are_read_by_name_and_an_absent_feature_has_none(folder):
     assert len(kept) < len(names)
     for name in rows:
         arrays[name] = np.concatenate([arrays[name][kept], arrays[name][len(names) :]])
+    arrays["ranker.learned"] = arrays["ranker.learned"][kept]
     write_store(folder, MODEL, stored.metadata | {"features": [names[number] for number in kept]}, arrays)
     assert_answers_as_recorded(folder)

@@ -40,7 +40,7 @@ from tools.ranker.trials import Trial, real_trials
 
 _INVENTED = 480  # lists
 _EXAMPLES = {
-    "invented": 5.0,
+    "invented": 6.0,
     "aida": 1.5,
     "esco-de": 2.0,
     "darwin": 0.4,

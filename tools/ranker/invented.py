@@ -93,6 +93,8 @@ class _Story:
                 self.topics.append(random.choices(self.topical, k=random.randint(1, 5)) + shared[: random.randrange(4)])
         for thing in () if is_even else self.things:
             thing.weight *= random.lognormvariate(0, 1.3)
+        for thing in random.sample(self.things, len(self.things) // 3 * self._may(0.3)):
+            self.world.give_alias(thing)
         self.everyday = sorted({name.lower() for each in self.things for name in (each.name, *each.short)} & set(words))
         share = random.uniform(0.55, 0.9)
         self.listed = {n for n, thing in enumerate(self.things) if random.random() < share * thing.listed} | {0}
@@ -101,37 +103,39 @@ class _Story:
             era + random.randint(-30, 30) if self._may(0.6) else random.randint(1600, 1990) for _ in self.things
         ]
         self.described, self.dated, self.typed, self.inverted, self.qualified, self.typed_mentions = (
-            self._may(chance) for chance in (0.75, 0.3, 0.4, 0.2, 0.3, 0.15)
+            self._may(chance) for chance in (0.65, 0.35, 0.4, 0.2, 0.3, 0.15)
         )
 
     def _may(self, chance: float) -> bool:
         return self.random.random() < chance
 
     def records(self) -> list[dict]:
-        records, dates_in_name = [], self._may(0.4)
+        records, is_mixed, dates_in_name, inverted = [], self._may(0.3), self._may(0.4), self.inverted
         for number in sorted(self.listed):
             thing, born = self.things[number], self.born[number]
+            if is_mixed:  # several hands have kept it
+                dates_in_name, inverted = self._may(0.4), self._may(0.4)
             record = {
                 "id": str(number),
-                "name": (self.inverted and thing.heading) or thing.name,
+                "name": (inverted and thing.heading) or thing.name,
                 "aliases": thing.aliases,
             }
             if self.qualified and thing.region:
                 record["name"] += self.random.choice([f", {thing.region}", f" ({thing.region})"])
-            if self.described:
+            if self.described and not (is_mixed and self._may(0.2)):
                 words = [f"{self.random.choice(self.glue)} {word}" for word in self.topics[number]]
                 record["description"] = " ".join([*words, thing.region * (not self.qualified)]).strip() + "."
             if self.dated and thing.kind == "person":
                 if dates_in_name:
                     record["name"] += f" ({born}-{born + 75})"
                 else:
-                    record |= {"born": born, "died": born + 75}
+                    record |= {"born": born} | ({"died": born + 75} if self._may(0.7) else {})
             records.append(record | ({"type": thing.kind} if self.typed else {}))
         return records
 
     def document(self) -> dict:
         random, text, mentions, cast, year = self.random, "", [], {}, None
-        is_register = self._may(0.03)
+        is_register = self._may(0.07)
         for _ in range(random.choice([1, 1, 1, 1, 2, 2, 3, 6])):
             pieces, kinds, names = _Carrier(["", "\n"], ["person"]) if is_register else self._carrier()
             if names and self._may(self.strangers):
@@ -164,7 +168,10 @@ class _Story:
                 text += self._aside(number, cast) * (not is_register) + piece
                 cast[number] = True
             text += random.choice("  \n") * (not is_register)
-        text += self._digression(cast) if self._may(self.digressions) else ""
+        if self._may(self.digressions):
+            before = self._digression(cast) * self._may(0.5)
+            text = before + text + self._digression(cast)
+            mentions = [each | {key: each[key] + len(before) for key in ("start", "end")} for each in mentions]
         if self._may(0.08) and len(text.upper()) == len(text.lower()) == len(text):
             text = random.choice([text.upper(), text.lower()])
         is_dated = (

@@ -15,7 +15,8 @@ _LEGAL_FORMS = (
 )  # fmt: skip
 _TRADES = """Bank, Motors, Foods, Energy, Shipping, Insurance, Systems, Steel Works, Asset Management, Building Society,
     Chemicals, Railway, Brewery, Media Group, Trust, Textiles, Water Board, Pharmaceuticals, Mutual Fund, Gazette"""
-_MEMORIALS = "Academy, High School, Foundation, Memorial Hall, Library, Prize, Street, Park, Clinic, Museum, Award"
+_MEMORIALS = "Academy, High School, Foundation, Hall, Library, Prize, Street, Park, Clinic, Museum, Award"
+_GRADES = "Memorial, Community, Technical, International, Junior, Research, Music"
 _LANDMARKS = "Castle, Harbour, Station, Road, Hotel, Valley, United, Abbey, Airport, College, Heath"
 _BODIES = "University of, Diocese of, Port of, Bank of, Friends of, Institute of, Museum of"
 _SIDES = "North, South, East, West, Upper, Lower, New, Old, Great, Little"
@@ -66,7 +67,7 @@ class World:
         self.is_latin = anyascii(self.fake.last_name())[:1] == self.fake.last_name()[:1] or words[0][0] < "ɐ"
 
     def family(self) -> list[Thing]:
-        kinds = {self._people: 9, self._places: 5, self._firms: 4, self._words: 1.5, self._numbered: 1}
+        kinds = {self._people: 9, self._places: 5, self._firms: 4, self._words: 1.5, self._numbered: 1.5}
         chosen = list(kinds)[: 5 if self.is_latin else 2]
         things = self.random.choices(chosen, [kinds[each] for each in chosen])[0]()
         if self._may(0.15):
@@ -74,6 +75,11 @@ class World:
         if self._may(0.25):  # a stranger of the very same name
             things.append(replace(things[0], listed=0, weight=0.4))
         return things
+
+    def give_alias(self, thing: Thing) -> None:
+        """A short form that the list records, or another name altogether."""
+        alias = self.random.choice([*thing.short[:1], thing.name.split()[-1], self._coin(), self.fake.name()])
+        thing.aliases, thing.forms = [*thing.aliases, alias], [*thing.forms, *[alias] * (1 + len(thing.forms) // 2)]
 
     def vary(self, name: str) -> str:
         """As grammar, a typist or a scanner would change it."""
@@ -178,8 +184,9 @@ class World:
         if is_male and self._may(0.25):
             suffixes = self.random.choice([(" Sr.", " Jr."), (", Sr.", ", Jr."), (" II", " III", " IV")])
             things[:1] = [self._person(forename, surname, True, suffix) for suffix in suffixes]
-        if self._may(0.15):
-            things.append(Thing("organization", f"{forename} {surname} {self._pick(_MEMORIALS)}", listed=0.3))
+        if self._may(0.25):
+            memorial = f"{self._pick(_GRADES) * self._may(0.3)} {self._pick(_MEMORIALS)}".strip()
+            things.append(Thing("organization", f"{forename} {surname} {memorial}", listed=0.3))
         if self._may(0.15):
             things.append(Thing("place", surname))
         return things
@@ -193,11 +200,11 @@ class World:
             things.append(Thing("place", name[: len(name) * 3 // 5] + self._coin()[-4:].lower()))
         if not self.is_latin:
             return things
-        sides = [f"{self._pick(_SIDES)} {name}" for _ in range(self.random.choice([0, 0, 0, 1, 2]))]
+        sides = [f"{self._pick(_SIDES)} {name}" for _ in range(self.random.choice([0, 0, 0, 1, 2, 2]))]
         things += [Thing("place", each) for each in sides]
         if self._may(0.25):
             things.append(Thing("place", f"{name} {self._pick(_LANDMARKS)}"))
-        if self._may(0.3):
+        if self._may(0.4):
             body = self._pick(_BODIES)
             things += [Thing("organization", f"{body} {each}") for each in sides or [name, self._coin()]]
         if self._may(0.2):

@@ -179,9 +179,11 @@ def _disambiguation_names(page: "Page") -> list[tuple[str, str]]:
 
 
 def _describe(entity: dict[str, Any]) -> str:
-    """The text that an entity's word profile is made of. A qualifier such as `(band)` describes it too."""
+    """The text that an entity's word profile is made of. A qualifier such as `(band)` describes it too, but
+    mere dates do not: they would make it seem unlike every context."""
     name, kinds = entity["name"], entity.get("type") or []
-    parts = [entity.get("description"), name[len(without_qualifier(name)) :]]
+    qualifier = name[len(without_qualifier(name)) :]
+    parts = [entity.get("description"), qualifier if any(map(str.isalpha, qualifier)) else ""]
     return "\n".join(str(part) for part in parts + (kinds if isinstance(kinds, list) else [kinds]) if part)
 
 

@@ -51,6 +51,8 @@ MEASURES = {
     "missing_word": (-1, "the weight of the name's weightiest unmatched word"),
     "missing_name": (0, "such a word is capitalised, and no everyday word"),
     "substituted": (-1, "each has a word that the other lacks"),
+    "substituted_name": (-1, "both those words are capitalised, and the mention has the rest of the name"),
+    "named_after": (-1, "the mention is the whole name, and then further capitalised words"),
     "last_agrees": (1, "how well their last words match"),
     "first_agrees": (1, "how well their first words match"),
     "last_alone": (0, "the mention is only the name's last word"),
@@ -106,6 +108,8 @@ class _Cover(NamedTuple):
     worst: float
     weight: float  # of what is matched
     unmatched: float  # the weight of the weightiest such word
+    unmatched_words: int
+    unmatched_capitals: int
     unmatched_name: bool
     unmatched_qualifier: bool
     matched_qualifier: bool
@@ -199,6 +203,7 @@ def _compare_parts(a: Words, b: Words, pairing: Pairing, trial: Floats) -> None:
 @kernel
 def _cover(words: Words, side: Side) -> _Cover:
     total, matched, worst, unmatched, first, last = 1e-9, 0.0, 1.0, 0.0, -1, -1
+    unmatched_words = unmatched_capitals = 0
     unmatched_name = unmatched_qualifier = matched_qualifier = False
     for i in range(len(words)):
         word, score = words[i], side.score[i]
@@ -212,9 +217,21 @@ def _cover(words: Words, side: Side) -> _Cover:
             first, last = first if first >= 0 else i, i
             if score < MATCHED:
                 unmatched = max(unmatched, weight)
+                unmatched_words += word.role == CORE
+                unmatched_capitals += word.role == CORE and word.flags & CAPITAL != 0
                 unmatched_name |= word.role == CORE and word.flags & (CAPITAL | EVERYDAY) == CAPITAL
     return _Cover(
-        matched / total, worst, matched, unmatched, unmatched_name, unmatched_qualifier, matched_qualifier, first, last
+        matched / total,
+        worst,
+        matched,
+        unmatched,
+        unmatched_words,
+        unmatched_capitals,
+        unmatched_name,
+        unmatched_qualifier,
+        matched_qualifier,
+        first,
+        last,
     )
 
 
@@ -227,6 +244,8 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
     m.extra_word, m.extra_name, m.extra_at_end = ours.unmatched, ours.unmatched_name, left.score[ours.last] < MATCHED
     m.missing_word, m.missing_name = theirs.unmatched, theirs.unmatched_name
     m.substituted = ours.unmatched > 0 and theirs.unmatched > 0
+    m.substituted_name = ours.unmatched_capitals > 0 and theirs.unmatched_words == theirs.unmatched_capitals == 1
+    m.named_after = m.extra_at_end and theirs.worst >= MATCHED and a[ours.last].flags & CAPITAL != 0
     m.qualifier_agrees = ours.matched_qualifier or theirs.matched_qualifier
     m.qualifier_extra, m.qualified_name = ours.unmatched_qualifier, theirs.unmatched_qualifier
     m.last_agrees = right.score[theirs.last] * (right.partner[theirs.last] == ours.last)

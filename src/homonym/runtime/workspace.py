@@ -7,6 +7,7 @@ rows (`sink`), and a step that needs whole columns runs as one task (`call`).
 import contextlib
 import functools
 import math
+import os
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -57,11 +58,11 @@ class Sink:
             yield self.content[start:end]
             return
         # Machines that wrote through their own maps of one page would undo each other.
-        layout = np.load(self.content, mmap_mode="r")
+        layout = map_array(self.content)
         part = np.zeros((end - start, *layout.shape[1:]), layout.dtype)
         yield part
         with writing(self.content), self.content.open("r+b") as stream:
-            stream.seek(layout.offset + int(start) * math.prod(layout.shape[1:]) * layout.itemsize)
+            stream.seek(int(start) * math.prod(layout.shape[1:]) * layout.itemsize - layout.nbytes, os.SEEK_END)
             stream.write(part.reshape(-1).data)
 
 

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import sys
+import threading
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,6 +26,8 @@ from homonym.storage.migration import Arrays, migrate
 MANIFEST = "manifest.json"
 _ARRAY_FILE = re.compile(r"[\w.]+-[0-9a-f]{16}\.npy")
 _TEMPORARY_FILE = re.compile(r"\..+\.tmp")
+# NumPy reads a header with `ast`, which fails now and then in two threads at once on some releases of Python 3.11.
+_HEADER_LOCK = threading.Lock()
 _OPEN_ATTEMPTS = 5
 _BLOCK_BYTES = 8 << 20
 _LONGEST_MANIFEST = 16 << 20  # real ones are under 100 KB
@@ -96,7 +99,8 @@ def damaged(folder: PathLike, cause: str) -> ModelError:
 
 def map_array(path: PathLike) -> NDArray[Any]:
     """Map a `.npy` file. Copy-on-write pages are shared like read-only ones, and need no second compiled kernel."""
-    return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+    with _HEADER_LOCK:
+        return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
 
 
 def open_store(folder: PathLike, kind: Kind) -> Stored:

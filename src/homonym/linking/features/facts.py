@@ -26,8 +26,9 @@ FEATURES += declare(
     LIFE_DATES,
     alive=(FOR, "it is alive at the document's date"),
     unborn=(AGAINST, "it is not born by then"),
-    young=(AGAINST, "how far it is from being grown up"),
-    dead_for=(AGAINST, "log of the decades since its death"),
+    young=(EITHER, "how far it is from being grown up"),
+    dead_for=(EITHER, "log of the decades since its death; the long dead who are listed tend to be famous"),
+    outlived=(AGAINST, "the same, where a candidate whose name agrees as well is alive"),
     alive_in_text=(FOR, "it is alive in the nearest year that the text names"),
     absent_in_text=(AGAINST, "log of the decades between its life and that year"),
 )
@@ -70,11 +71,13 @@ def _life_dates(scene: Scene) -> Columns:
     year = scene.batch.years[scene.mentions.spans.document][scene.rows.mention]
     named = _nearest_years(scene.batch, scene.mentions)[scene.rows.mention]
     dated, dated_in_text = has_life & (year != NO_YEAR), has_life & (named != NO_YEAR)
+    alive, dead_for = dated & (born <= year) & (year <= died), dated * log1p(np.clip(year - died, 0, 300) / 10)
     return {
-        "alive": dated & (born <= year) & (year <= died),
+        "alive": alive,
         "unborn": dated & (year < born),
         "young": dated * np.clip(1 - (year - born) / _GROWN_UP, 0, 1),
-        "dead_for": dated * log1p(np.clip(year - died, 0, 300) / 10),
+        "dead_for": dead_for,
+        "outlived": dead_for * scene.rows.mention_max(alive & (scene.of_rows["agrees_best"] > 0)),
         "alive_in_text": dated_in_text & (born <= named) & (named <= died),
         "absent_in_text": dated_in_text * log1p(np.clip(np.maximum(named - died, born - named), 0, 300) / 10),
     }

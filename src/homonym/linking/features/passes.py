@@ -7,7 +7,7 @@ import numpy as np
 from homonym.kernels.compiled import Doubles, Longs
 from homonym.linking.candidates.rows import Rows
 from homonym.linking.features.collective import COLLECTIVE, measure_collective
-from homonym.linking.features.declaration import CLASSIFIER, LIFE_DATES, POPULARITY, PRIOR, REPEATS, Columns
+from homonym.linking.features.declaration import CLASSIFIER, POPULARITY, PRIOR, REPEATS, Columns
 from homonym.linking.features.local import LOCAL, measure_local
 from homonym.linking.features.scene import Scene
 from homonym.linking.features.spans import OF_SPANS
@@ -16,7 +16,7 @@ from homonym.linking.features.sparse import NOTHING, SparseFeatures, pack_featur
 FEATURES = [*LOCAL, *COLLECTIVE, *OF_SPANS]
 NUMBERS = {feature.name: number for number, feature in enumerate(FEATURES)}
 # Fitting holds each feature to its sign. These count one thing in several ways, so one may have to correct another.
-_OVERLAPPING = (PRIOR, CLASSIFIER, POPULARITY, LIFE_DATES, REPEATS)
+_OVERLAPPING = (PRIOR, CLASSIFIER, POPULARITY, REPEATS)
 SIGNS = np.array([feature.sign * (feature.reason not in _OVERLAPPING) for feature in FEATURES])
 _CONTENDER = 0.005  # less likely candidates are not looked at again
 
