@@ -94,6 +94,16 @@ def test_an_everyday_word_is_no_mention_of_its_namesake(model):
     assert linked(model, "Shares of Apple rose.") == [("Apple", "apple")]
 
 
+def test_what_is_named_after_a_person_is_not_that_person(model):
+    assert linked(model, "They met at Orsa Tamm Sports Centre.") == []
+
+
+def test_a_title_chooses_between_the_full_names_before_it(train):
+    model = train([{"id": name, "name": f"{name} Tamm"} for name in ("Peter", "Anna")])
+    found = linked(model, "Peter Tamm and Anna Tamm came. Mr. Tamm rowed, and Mrs. Tamm steered.")
+    assert [entity for _, entity in found] == ["Peter", "Anna"] * 2
+
+
 def test_the_first_word_of_a_sentence_is_no_forename(model):
     assert linked(model, "Orsa Tamm won. Afterwards Tamm left.") == [("Orsa Tamm", "tamm"), ("Tamm", "tamm")]
 

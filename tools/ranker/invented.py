@@ -23,6 +23,7 @@ _LOCALES = {
     "": "ru_RU ru_RU uk_UA he_IL ar_AA ko_KR el_GR zh_CN",
 }
 _SLOT, _DOCUMENTS = "\0", 70
+_TAG, _TAG_OR_TITLE = re.compile("#"), re.compile(r"#|(?:Mrs?|Ms|Dr|Col|Miss|Herr|Frau|Madame)\.? (?=\S+ \S)")
 _EVEN_LISTS = 120  # the later ones have favourites among their entities, and documents that digress more
 
 
@@ -59,11 +60,23 @@ def _random_carriers(locale: str, random: Random) -> list[_Carrier]:
     return carriers
 
 
+def _with_nouns(carrier: _Carrier, random: Random) -> _Carrier:
+    """As German writes them, with a capital."""
+
+    def capitalise(word: re.Match) -> str:
+        return word[0].title() if random.random() < 0.45 else word[0]
+
+    return carrier._replace(pieces=[re.sub(r"\b[a-z]{5,}", capitalise, piece) for piece in carrier.pieces])
+
+
 def invented_trial(data: Path, number: int) -> Trial:
     random = Random(number)
     file, locale = random.choice([(file, each) for file, locales in _LOCALES.items() for each in locales.split()])
     carriers = _carriers(data / f"names/{file}-train.jsonl.gz") if file else _random_carriers(locale, random)
-    story = _Story(locale, random, random.sample(carriers, min(len(carriers), 250)), is_even=number < _EVEN_LISTS)
+    carriers = random.sample(carriers, min(len(carriers), 250))
+    if locale == "de_DE":
+        carriers = [_with_nouns(each, random) for each in carriers]
+    story = _Story(locale, random, carriers, is_even=number < _EVEN_LISTS)
     gold = [story.document() | {"id": str(each)} for each in range(_DOCUMENTS)]
     labelled = [story.document() for _ in range(random.choice([3, 10, 40, 100]))]
     if random.random() < 0.6:  # as on a wiki, which links an entity once a page
@@ -105,6 +118,7 @@ class _Story:
         self.described, self.dated, self.typed, self.inverted, self.qualified, self.typed_mentions = (
             self._may(chance) for chance in (0.65, 0.35, 0.4, 0.2, 0.3, 0.15)
         )
+        self.marks_titles = self._may(0.5)
 
     def _may(self, chance: float) -> bool:
         return self.random.random() < chance
@@ -159,7 +173,8 @@ class _Story:
             text += pieces[0]
             for number, piece in zip(chosen, pieces[1:], strict=True):
                 name = self._name(number, cast, is_register)
-                start, text = len(text) + name.startswith("#"), text + name
+                unmarked = (_TAG if self.marks_titles else _TAG_OR_TITLE).match(name)
+                start, text = len(text) + (unmarked.end() if unmarked else 0), text + name
                 mentions.append(
                     {"start": start, "end": len(text), "entity": str(number) if number in self.listed else None}
                 )
@@ -172,7 +187,7 @@ class _Story:
             before = self._digression(cast) * self._may(0.5)
             text = before + text + self._digression(cast)
             mentions = [each | {key: each[key] + len(before) for key in ("start", "end")} for each in mentions]
-        if self._may(0.08) and len(text.upper()) == len(text.lower()) == len(text):
+        if self._may(0.1) and len(text.upper()) == len(text.lower()) == len(text):
             text = random.choice([text.upper(), text.lower()])
         is_dated = (
             year
@@ -208,7 +223,7 @@ class _Story:
         if not has_everyday_word:
             return self._with_opening(carrier) if self._may(0.08) else carrier
         pieces, word = list(carrier.pieces), self.random.choice(self.everyday)
-        if pieces[0] and self._may(0.3):
+        if pieces[0] and self._may(0.45):
             pieces[0] = f"{word.title()} {pieces[0][0].lower()}{pieces[0][1:]}"
         else:
             self._slip_in(pieces, word)

@@ -16,6 +16,7 @@ from homonym.names.parsing import PERSONAL, parse_strings
 
 OWN = ("schnitzler", "mitford", "darwin", "darwin-surnames", "bsnlp-pl", "hipe-de", "lgl", "esco-de", "fair")
 _PARTLY_MARKED = ("darwin", "darwin-surnames", "esco-de")
+_CLASSIFICATIONS = ("esco-de",)  # they have a class for everything, so users' copies seldom lack one
 _MOST_DOCUMENTS = {"aida": 400}
 _WIKI_PAGES, _HELD_OUT_PAGES, _COUNTED_PAGES = 3000, 250, 6000
 
@@ -90,7 +91,8 @@ def _labelled(documents: list[dict], ids: set[str]) -> list[dict]:
 
 def _trial(name: str, entity_file: Path, train: Path, situation: _Situation) -> Trial:
     random = Random(f"{name} {situation}")
-    entities = [each for each in _records(entity_file) if random.random() >= situation.missing]
+    missing = situation.missing / (4 if name in _CLASSIFICATIONS else 1)
+    entities = [each for each in _records(entity_file) if random.random() >= missing]
     if situation.bare:
         entities = [{key: each[key] for key in ("id", "name", "aliases")} for each in entities]
     documents = _labelled(list(homonym.read(train)), {each["id"] for each in entities})

@@ -67,7 +67,7 @@ class World:
         self.is_latin = anyascii(self.fake.last_name())[:1] == self.fake.last_name()[:1] or words[0][0] < "ɐ"
 
     def family(self) -> list[Thing]:
-        kinds = {self._people: 9, self._places: 5, self._firms: 4, self._words: 1.5, self._numbered: 1.5}
+        kinds = {self._people: 9, self._places: 5, self._firms: 4, self._words: 2.5, self._numbered: 1.5}
         chosen = list(kinds)[: 5 if self.is_latin else 2]
         things = self.random.choices(chosen, [kinds[each] for each in chosen])[0]()
         if self._may(0.15):
@@ -178,7 +178,7 @@ class World:
         alike = sorted({forenames[not is_male]() for _ in range(300)} - {forename})
         for each in [each for each in alike if each[:4] == forename[:4]][:1]:
             things.append(replace(self._person(each, surname, not is_male), listed=0.4, weight=2))
-        if is_male and self._may(0.15):
+        if is_male and self._may(0.25):
             wife = f"{self._pick('Mrs., Mrs, Madame')} {forename} {surname}"
             things.append(Thing("person", wife, short=[f"Mrs. {surname}"], listed=0.1))
         if is_male and self._may(0.25):

@@ -52,7 +52,7 @@ MEASURES = {
     "missing_name": (0, "such a word is capitalised, and no everyday word"),
     "substituted": (-1, "each has a word that the other lacks"),
     "substituted_name": (-1, "both those words are capitalised, and the mention has the rest of the name"),
-    "named_after": (-1, "the mention is the whole name, and then further capitalised words"),
+    "named_after": (-1, "the mention is a person's whole name, and then further capitalised words"),
     "last_agrees": (1, "how well their last words match"),
     "first_agrees": (1, "how well their first words match"),
     "last_alone": (0, "the mention is only the name's last word"),
@@ -245,7 +245,6 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
     m.missing_word, m.missing_name = theirs.unmatched, theirs.unmatched_name
     m.substituted = ours.unmatched > 0 and theirs.unmatched > 0
     m.substituted_name = ours.unmatched_capitals > 0 and theirs.unmatched_words == theirs.unmatched_capitals == 1
-    m.named_after = m.extra_at_end and theirs.worst >= MATCHED and a[ours.last].flags & CAPITAL != 0
     m.qualifier_agrees = ours.matched_qualifier or theirs.matched_qualifier
     m.qualifier_extra, m.qualified_name = ours.unmatched_qualifier, theirs.unmatched_qualifier
     m.last_agrees = right.score[theirs.last] * (right.partner[theirs.last] == ours.last)
@@ -253,6 +252,7 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
     if ours.first == ours.last and theirs.first < theirs.last and theirs.worst < MATCHED:
         m.last_alone, m.first_alone = m.last_agrees, m.first_agrees
     m.personal_name, m.lower_case_name = their_traits & PERSONAL != 0, not b[theirs.first].flags & CAPITAL
+    m.named_after = m.personal_name and m.extra_at_end and theirs.worst >= MATCHED and a[ours.last].flags & CAPITAL != 0
 
     identical, previous = len(a) == len(b), -1
     for i in range(len(a)):

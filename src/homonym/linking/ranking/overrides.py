@@ -35,4 +35,5 @@ def follow_full_names(scene: Scene, probability: Doubles) -> Doubles:
     established = np.bincount(exact.query, exact.weight, count)[rows.mention] >= _ESTABLISHED
     established |= rows.mention_max(scene.of_rows["never_linked"] & scene.of_rows["exact"]) > 0
     verdict *= _FOLLOWING * (~established | scene.of_rows["exact"])
+    verdict *= 1 - scene.of_rows.get("gender_conflict", 0)  # `Mr. Tamm` does not follow `Edith Tamm`
     return verdict + probability * (1 - rows.mention_sum(verdict))  # type: ignore[no-any-return]

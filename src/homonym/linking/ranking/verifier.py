@@ -20,7 +20,7 @@ from homonym.linking.ranking.ranker import Ranker, score_rows
 from homonym.names.lexicon import ADDRESS
 from homonym.names.spans import widen
 
-_LEAST_PROBABILITY = 0.35  # about half of the F1 that can be had, which is the threshold that maximises it
+_LEAST_PROBABILITY = 0.45  # F1 is level from 0.35 to here, and a wrong link costs a user more than a missed one
 _HOPELESS, _SURELY_NIL, _SURE = 0.02, 0.3, 0.8
 
 
