@@ -38,7 +38,7 @@ from homonym.text.context import token_spans
 from tools.ranker.invented import invented_trial
 from tools.ranker.trials import Trial, real_trials
 
-_INVENTED = 480  # lists
+_INVENTED = 600  # lists
 _EXAMPLES = {
     "invented": 6.0,
     "aida": 1.5,
@@ -50,8 +50,8 @@ _EXAMPLES = {
     "wiki with lists": 1.2,
 }  # in shares
 _SHARE = {"local": 25_000, "collective": 20_000, "verifier": 45_000}
-_MEMBERS, _UNITS = 3, 32  # the mean of several networks depends less on the seed than one does
-_EPOCHS, _SHRINKAGE = 8, 10.0
+_MEMBERS, _UNITS = 4, 32  # the mean of several networks depends less on the seed than one does
+_EPOCHS, _SHRINKAGE = 8, 8.0
 
 
 def main() -> None:

@@ -115,16 +115,20 @@ class _Story:
         self.born = [
             era + random.randint(-30, 30) if self._may(0.6) else random.randint(1600, 1990) for _ in self.things
         ]
+        for number, thing in enumerate(self.things):  # most namesakes are generations apart
+            if any(each.name == thing.name for each in self.things[:number]) and self._may(0.6):
+                self.born[number] = self.born[number - 1] - random.randint(40, 300)
         self.described, self.dated, self.typed, self.inverted, self.qualified, self.typed_mentions = (
             self._may(chance) for chance in (0.65, 0.35, 0.4, 0.2, 0.3, 0.15)
         )
-        self.marks_titles = self._may(0.5)
+        self.marks_titles, self.ranked = self._may(0.5), self._may(0.2)
 
     def _may(self, chance: float) -> bool:
         return self.random.random() < chance
 
     def records(self) -> list[dict]:
         records, is_mixed, dates_in_name, inverted = [], self._may(0.3), self._may(0.4), self.inverted
+        scale = 10 ** self.random.uniform(1, 4)
         for number in sorted(self.listed):
             thing, born = self.things[number], self.born[number]
             if is_mixed:  # several hands have kept it
@@ -144,6 +148,8 @@ class _Story:
                     record["name"] += f" ({born}-{born + 75})"
                 else:
                     record |= {"born": born} | ({"died": born + 75} if self._may(0.7) else {})
+            if self.ranked and self._may(0.9):
+                record["popularity"] = round(scale * (thing.weight * self.random.lognormvariate(0, 0.7)) ** 2)
             records.append(record | ({"type": thing.kind} if self.typed else {}))
         return records
 

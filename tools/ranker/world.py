@@ -171,6 +171,8 @@ class World:
         for _ in range(self.random.choice([0, 0, 1, 1, 2])):
             male = self._may(0.4)
             things.append(self._person(forenames[male](), surname, male))
+        if self._may(0.15):
+            things.append(replace(things[0]))
         if self._may(0.2):
             things.append(self._person(forename, self._coin(), is_male))
         if not self.is_latin:

@@ -280,6 +280,7 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
             m.gender_agrees = our_traits & TITLED != 0 and not m.gender_conflict
 
     conflict = max(m.forename_conflict, m.lookalike_forename, m.gender_conflict, m.suffix_conflict, m.number_conflict)
+    conflict = max(conflict, m.named_after * (a[ours.last].flags & EVERYDAY != 0))
     slight = m.title_conflict + m.number_extra + m.number_missing + m.suffix_extra + m.out_of_order + m.substituted
     slightest = m.title_extra + m.title_missing + m.suffix_missing + (not identical)
     inner = ours.first == ours.last and m.last_agrees == 0 and theirs.worst < MATCHED

@@ -49,10 +49,10 @@ FEATURES = declare(
     UNKNOWN,
     collection_size=(EITHER, "how many names the collection has, on a logarithmic scale that ends at 1"),
     name_in_collection=(EITHER, "log of its mentions of this name"),
-    given_nils=(EITHER, "the share of NIL among the spans that it marks"),
-    given_matches=(EITHER, "the share of them that agree well with a name in the KB"),
-    found_nils=(EITHER, "the share of NIL among the spans that were found in it"),
-    found_matches=(EITHER, "the share of them that agree well with a name in the KB"),
+    given_nils=(FOR, "in the row of NIL, the share of NIL among the spans that it marks"),
+    given_matches=(AGAINST, "the share of them that agree well with a name in the KB"),
+    found_nils=(FOR, "in that row, the share of NIL among the spans that were found in it"),
+    found_matches=(AGAINST, "the share of them that agree well with a name in the KB"),
 )
 
 # Subjects of TOTAL. Those of found spans are after those of given ones.
@@ -116,8 +116,8 @@ def measure(scene: Scene) -> Columns:
         "name_in_collection": log1p(uses),
     }
     for spans, (total, nils, matches) in (("given", totals[:_FOUND]), ("found", totals[_FOUND:_LINKS])):
-        scene.of_mentions[f"{spans}_nils"] = np.full(len(uses), nils / (total + 20))
-        scene.of_mentions[f"{spans}_matches"] = np.full(len(uses), matches / (total + 20))
+        columns[f"{spans}_nils"] = (rows.entity == NIL) * nils / (total + 20)
+        columns[f"{spans}_matches"] = (rows.entity == NIL) * matches / (total + 20)
     return columns | {
         "elsewhere_share": rivalling / (rows.mention_sum(rivalling) + 0.2),
         "under_this_name": spread(count(event_keys(events.entity, events.name))) / (uses[rows.mention] + 1),

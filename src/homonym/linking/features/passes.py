@@ -17,7 +17,8 @@ FEATURES = [*LOCAL, *COLLECTIVE, *OF_SPANS]
 NUMBERS = {feature.name: number for number, feature in enumerate(FEATURES)}
 # Fitting holds each feature to its sign. These count one thing in several ways, so one may have to correct another.
 _OVERLAPPING = (PRIOR, CLASSIFIER, POPULARITY, REPEATS)
-SIGNS = np.array([feature.sign * (feature.reason not in _OVERLAPPING) for feature in FEATURES])
+_STATED = ("is_name", "popularity", "popularity_gap", "inlinks", "inlinks_gap")  # what a user's list says always holds
+SIGNS = np.array([each.sign * (each.reason not in _OVERLAPPING or each.name in _STATED) for each in FEATURES])
 _CONTENDER = 0.005  # less likely candidates are not looked at again
 
 

@@ -16,7 +16,7 @@ from homonym.linking.features.sparse import SparseFeatures
 _BATCH = 32
 _RATE = 0.004
 _EPOCHS, _LEAST_STEPS = 4, 2500
-_SHRINKAGE = 10.0  # the precision of the weights' Gaussian prior
+_SHRINKAGE = 6.0  # the precision of the weights' Gaussian prior
 _AT_ONCE = 1 << 20  # values; it bounds the temporary arrays
 _NEGLIGIBLE = 2e-4  # rows with a smaller error are not propagated back
 

@@ -36,7 +36,8 @@ from homonym.storage.tables import Table, flatten, load
 _FEWEST_MENTIONS = 1000  # with fewer, the default weights are better than fitted ones
 _FEWEST_ROWS = 300  # in which a feature must occur to count as learned
 _MANY_MENTIONS, _HELD_OUT_MENTIONS = 80_000, 130_000  # of each kind of source
-_MOST_EXAMPLE_BYTES = 128 << 20  # a ranker is fitted in memory, so beyond this its mentions are sampled
+_ENOUGH_TO_OVERRULE = 10_000  # mentions, beyond which a feature is no longer held to its expected sign
+_MOST_EXAMPLE_BYTES = 192 << 20  # a ranker is fitted in memory, so beyond this its mentions are sampled
 _DETECTOR_EPOCHS = {WIKI_PAGE: 2, ANNOTATED: 8}  # the user's own annotations come last
 
 
@@ -130,7 +131,7 @@ def _fit(name: str, examples: Sequence[Path], seed: int) -> Table:
         return_memory()
         lists = join_examples(examples, chosen)
         ranker, learned = (
-            adjust_ranker(default, lists, SIGNS, seed),
+            adjust_ranker(default, lists, SIGNS * (len(lists.gold) < _ENOUGH_TO_OVERRULE), seed),
             count_uses(lists.features, len(learned)) >= _FEWEST_ROWS,
         )
     return {name: ranker._asdict()} | ({"learned": learned} if name == "local" else {})
