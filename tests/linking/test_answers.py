@@ -119,7 +119,7 @@ def test_each_kind_of_reason_is_put_in_words(example_model):
     model = homonym.load(example_model)
     assert "a word is spelled differently" in str(answer(model, "Kestrell Works", "Kestrell Works", explain=True))
     assert "may be short for “Ysolde Brack”" in str(model.link("Ysolde Brack came. So Brack left.", explain=True))
-    assert "number 1 in the given list" in str(answer(model, "Xyz", "Xyz", [CITY, BAND], explain=True))
+    assert "number 1 in the given list" in str(answer(model, "Vellin", "Vellin", [CITY, BAND], explain=True))
     assert "no name in the KB is like" in str(answer(model, "Xyz", "Xyz", explain=True))
 
 

@@ -95,7 +95,7 @@ def test_an_everyday_word_is_no_mention_of_its_namesake(model):
 
 
 def test_what_is_named_after_a_person_is_not_that_person(model):
-    assert linked(model, "They met at Orsa Tamm Sports Centre.") == []
+    assert linked(model, "They met at Daniel Halvik Sports Centre.") == []
 
 
 def test_a_title_chooses_between_the_full_names_before_it(train):
@@ -168,6 +168,12 @@ def test_unlabelled_documents_teach_whom_a_surname_usually_means(train, usual):
     people = [{"id": name, "name": f"{name} Tamm"} for name in ("Orsa", "Dorn", "Ysolde")]
     model = train(people, [{"text": f"On day {day} we met {usual} Tamm again."} for day in range(30)])
     assert answer(model, "A letter from Tamm came.", "Tamm")["entity"] == usual
+
+
+def test_one_label_teaches_a_nickname(train):
+    people = [{"id": name, "name": f"{name} Tamm", "description": "A rower."} for name in ("Orsa", "Dorn")]
+    model = train(people, [annotated("Then {Bunny} came.", Bunny="Orsa")])
+    assert answer(model, "They wrote about Bunny last week.", "Bunny")["entity"] == "Orsa"
 
 
 def test_a_collection_of_strangers_makes_a_weak_match_less_sure(train):

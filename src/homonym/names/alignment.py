@@ -52,7 +52,7 @@ MEASURES = {
     "missing_name": (0, "such a word is capitalised, and no everyday word"),
     "substituted": (-1, "each has a word that the other lacks"),
     "substituted_name": (-1, "both those words are capitalised, and the mention has the rest of the name"),
-    "named_after": (-1, "the mention is a person's whole name, and then further capitalised words"),
+    "named_after": (-1, "the mention is a whole name that may be a person's, and then further capitalised words"),
     "last_agrees": (1, "how well their last words match"),
     "first_agrees": (1, "how well their first words match"),
     "last_alone": (0, "the mention is only the name's last word"),
@@ -252,7 +252,8 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
     if ours.first == ours.last and theirs.first < theirs.last and theirs.worst < MATCHED:
         m.last_alone, m.first_alone = m.last_agrees, m.first_agrees
     m.personal_name, m.lower_case_name = their_traits & PERSONAL != 0, not b[theirs.first].flags & CAPITAL
-    m.named_after = m.personal_name and m.extra_at_end and theirs.worst >= MATCHED and a[ours.last].flags & CAPITAL != 0
+    may_be_personal = m.personal_name or (theirs.first < theirs.last and not b[theirs.last].flags & EVERYDAY)
+    m.named_after = may_be_personal and m.extra_at_end and theirs.worst >= MATCHED and a[ours.last].flags & CAPITAL != 0
 
     identical, previous = len(a) == len(b), -1
     for i in range(len(a)):
@@ -280,7 +281,7 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
             m.gender_agrees = our_traits & TITLED != 0 and not m.gender_conflict
 
     conflict = max(m.forename_conflict, m.lookalike_forename, m.gender_conflict, m.suffix_conflict, m.number_conflict)
-    conflict = max(conflict, m.named_after * (a[ours.last].flags & EVERYDAY != 0))
+    conflict = max(conflict, m.named_after * m.personal_name * (a[ours.last].flags & EVERYDAY != 0))
     slight = m.title_conflict + m.number_extra + m.number_missing + m.suffix_extra + m.out_of_order + m.substituted
     slightest = m.title_extra + m.title_missing + m.suffix_missing + (not identical)
     inner = ours.first == ours.last and m.last_agrees == 0 and theirs.worst < MATCHED

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from homonym.kb.shards import ARTICLE, LISTED
 from homonym.learn.features import AGAINST, EITHER, FOR
 from homonym.linking.candidates.bearers import AGREEMENT, MAIN_NAME, align_entities
 from homonym.linking.features.declaration import NAME_MATCH, UNKNOWN, Columns, declare
@@ -28,9 +27,7 @@ def measure(scene: Scene) -> Columns:
     real = np.flatnonzero(scene.profile >= 0)
     # An old title, or the name of a merged entity, is an alias that the entity's record lacks.
     listed = scene.of_rows["is_name"] | scene.of_rows["is_synonym"]
-    # So is what annotators call it: twice, or once if it has no record.
-    has_record = scene.of_entity("flags") & (LISTED | ARTICLE) != 0
-    listed |= np.expm1(scene.of_rows["annotated_links"]) > 0.5 + has_record
+    listed |= scene.of_rows["annotated_links"] > 0  # so is what annotators call it
     listed &= ~named.widened[rows.mention] & ~scene.feature("is_abbreviation")
     # The senses of an established alias are not aligned at all, which halves the work on a wiki.
     entity = np.where(scene.of_rows["exact"] & scene.proposals.established[rows.mention], _ITSELF, rows.entity)
