@@ -74,7 +74,6 @@ def test_a_form_of_a_listed_name_is_found_and_linked(model, form, entity):
         "Mrs. Daniel Halvik",
         "Edmund Sarnley Jr.",
         "College of West Vellin",
-        "Type 3 Brack fever",
         "US",
     ],
 )
@@ -82,6 +81,12 @@ def test_a_name_that_conflicts_with_a_listed_one_is_nil(model, name):
     text = f"They wrote about the {name} affair." if name == "US" else f"They wrote about {name} last week."
     assert answer(model, text, name)["entity"] is None
     assert linked(model, text) == []
+
+
+def test_a_name_with_another_number_is_nil_and_a_word_of_it_is_no_likely_link(model):
+    text = "They wrote about Type 3 Brack fever last week."
+    assert answer(model, text, "Type 3 Brack fever")["entity"] is None
+    assert not any(each["entity"] for each in model.link(text, threshold=0.4)["mentions"])
 
 
 @pytest.mark.parametrize("address", ["https://example.org/Orsa-Tamm/index", "Orsa.Tamm@example.org"])

@@ -87,7 +87,9 @@ def test_exported_edits_survive_retraining(cli, folder, tmp_path):
         assert entity_of(homonym.train(NOTES, folder, entities=ENTITIES), "Lumen Ferry") is None
     assert (folder / "edits-1.jsonl").read_bytes() == (tmp_path / "edits.jsonl").read_bytes()
     assert cli("add", folder, "--entities", tmp_path / "edits.jsonl").code == 0
-    assert [entity_of(homonym.load(folder), name) for name in ("Lumen Ferry", "Vellin")] == ["ferry", "port"]
+    model = homonym.load(folder)
+    assert [entity_of(model, name) for name in ("Lumen Ferry", "Vellin (city)")] == ["ferry", "port"]
+    assert answer(model, "We went to Vellin.", "Vellin")["entity"] == "port"
 
 
 def test_an_export_can_be_added_whatever_order_the_edits_came_in(folder, tmp_path):
