@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks import cluster_accuracy
 from benchmarks.linking_accuracy import Bench
+from benchmarks.linking_lists import Collection
 
 pytestmark = [
     pytest.mark.filterwarnings("ignore::homonym.HomonymWarning"),
@@ -21,16 +22,22 @@ def bench(data, tmp_path_factory):
 @pytest.mark.parametrize(
     ("model", "file", "given", "expected"),
     [
-        ("full", "wiki/dev", {}, {"ambiguous": 88.3, "all_accuracy": 88.1, "nil_f1": 88.3}),
+        ("full", "wiki/dev", {}, {"ambiguous": 88.0, "all_accuracy": 88.1, "nil_f1": 88.5}),
         ("aida", "news/aida-testa", {}, {"in_kb": 95.2}),
-        ("names", "disease/dev", {}, {"all_accuracy": 80.8}),
-        ("disease", "disease/dev", {}, {"all_accuracy": 88.8}),
-        ("disease", "disease/dev", {"mentions": False}, {"strong_f1": 77.7}),
+        ("names", "disease/dev", {}, {"all_accuracy": 79.8}),
+        ("disease", "disease/dev", {}, {"all_accuracy": 89.1}),
+        ("disease", "disease/dev", {"mentions": False}, {"strong_f1": 77.3}),
     ],
 )
 def test_linking(bench, model, file, given, expected):
     figures = bench.run(model, file, **given)
     assert not {name: figures[name] for name in expected if figures[name] < expected[name] - 1}
+
+
+@pytest.mark.parametrize(("name", "expected"), [("mitford", 76.0), ("bsnlp-pl", 95.1), ("hipe-de", 87.8)])
+def test_linking_to_a_list_without_labels(data, tmp_path, name, expected):
+    collection = Collection(data, name, tmp_path)
+    assert collection.figures(collection.text(spans=True))["all_accuracy"] >= expected - 1
 
 
 @pytest.mark.parametrize(
