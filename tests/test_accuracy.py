@@ -1,4 +1,4 @@
-"""Accuracy on the public data sets stays within a point of what docs/benchmarks.md gives."""
+"""Accuracy on the public data sets stays within a point of the best that a release has had."""
 
 import os
 
@@ -22,11 +22,11 @@ def bench(data, tmp_path_factory):
 @pytest.mark.parametrize(
     ("model", "file", "given", "expected"),
     [
-        ("full", "wiki/dev", {}, {"ambiguous": 88.0, "all_accuracy": 88.1, "nil_f1": 88.5}),
+        ("full", "wiki/dev", {}, {"ambiguous": 88.3, "all_accuracy": 88.1, "nil_f1": 88.5}),
         ("aida", "news/aida-testa", {}, {"in_kb": 95.2}),
-        ("names", "disease/dev", {}, {"all_accuracy": 79.8}),
+        ("names", "disease/dev", {}, {"all_accuracy": 80.8}),
         ("disease", "disease/dev", {}, {"all_accuracy": 89.1}),
-        ("disease", "disease/dev", {"mentions": False}, {"strong_f1": 77.3}),
+        ("disease", "disease/dev", {"mentions": False}, {"strong_f1": 77.7}),
     ],
 )
 def test_linking(bench, model, file, given, expected):
