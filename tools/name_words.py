@@ -126,7 +126,8 @@ def main() -> None:
         for word in words:
             facts[key(word)] |= flag
 
-    pairs = [(name, short) for name, shorts in NickNamer().nickname_lookup.items() for short in shorts]
+    pairs = {(key(short), key(name)) for name, shorts in NickNamer().nickname_lookup.items() for short in shorts}
+    short_names, full_names = np.array(sorted(pairs), np.uint32).T
     forms = list(map(key, LONG_FORMS.split()))
     short_forms, long_forms = np.array(sorted(zip(forms[::2], forms[1::2], strict=True)), np.uint32).T
     spellings = [latin(chr(code))[:8] for code in range(1 << 16)]
@@ -138,7 +139,8 @@ def main() -> None:
         facts=np.array([facts[word] for word in sorted(facts)], np.uint16),
         short_forms=np.ascontiguousarray(short_forms),
         long_forms=np.ascontiguousarray(long_forms),
-        nicknames=np.unique(np.array([lexicon.pair_key.py_func(key(a), key(b)) for a, b in pairs], np.uint32)),
+        short_names=np.ascontiguousarray(short_names),
+        full_names=np.ascontiguousarray(full_names),
     )
 
 

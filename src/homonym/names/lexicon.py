@@ -40,6 +40,8 @@ class WordLists(NamedTuple):
     short_forms: UInts  # sorted keys, such as that of `corp`
     long_forms: UInts  # and of `corporation`
     nicknames: UInts  # the sorted `pair_key`s of names that may stand for each other
+    short_names: UInts  # the same pairs as sorted keys, such as that of `lizzy`
+    full_names: UInts  # and of `elizabeth`
 
 
 TABLES = Path(__file__).with_name("words.npz")
@@ -51,7 +53,9 @@ def word_lists() -> WordLists:
         keys = stored["keys"]
         directory = np.append(0, np.cumsum(np.bincount(keys >> BUCKET_SHIFT, minlength=1 << BUCKET_SHIFT)))
         latin_bounds = np.append(0, np.cumsum(stored["latin_lengths"])).astype(np.uint32)
-        forms = stored["short_forms"], stored["long_forms"], stored["nicknames"]
+        short, full = stored["short_names"], stored["full_names"]
+        nicknames = np.unique(np.minimum(short, full) * np.uint32(0x01000193) + np.maximum(short, full))
+        forms = stored["short_forms"], stored["long_forms"], nicknames, short, full
         return WordLists(latin_bounds, stored["latin"], keys, directory, stored["facts"].astype(np.uint32), *forms)
 
 

@@ -1,0 +1,77 @@
+"""What the finder sees of a batch of texts: each distinct word, how the batch writes it, and where each token stands."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from homonym.kernels.compiled import Bools, Floats, Ints, Longs
+from homonym.names.finding.pieces import COUNT, COUNT_IN_OTHER_CASE, SLOTS, Vocabulary, split_words
+from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
+from homonym.names.spans import token_facts
+from homonym.storage.tables import owners
+from homonym.text.tokens import (
+    AFTER_LINE,
+    AFTER_PARAGRAPH,
+    AFTER_SPACE,
+    AFTER_STOP,
+    CAPITALISED,
+    LOWER_CASE,
+    MIXED_CASE,
+    SINGLE_CHARACTER,
+    UPPER_CASE,
+    Texts,
+    Tokens,
+)
+
+_USUAL_CAPITALS, _IMAGINED_WORDS = 0.1, 5
+
+
+class Words(NamedTuple):
+    """A form is a word in one shape: `rose` and `Rose` are two."""
+
+    form: Longs  # of each token
+    facts: Ints  # of each form: the word lists' flags
+    pieces: Ints  # (forms, SLOTS)
+    of_form: Floats
+    of_token: Floats
+
+
+def describe_words(vocabulary: Vocabulary, texts: Texts, tokens: Tokens) -> Words:
+    _, first, form = np.unique(tokens.word << 3 | tokens.shape, return_index=True, return_inverse=True)
+    pieces = split_words(vocabulary, texts.characters, tokens, first)
+    facts = token_facts(texts.characters, tokens, first)
+    shape, opens = tokens.shape[first], tokens.gap & AFTER_STOP != 0
+    capital = (shape >= CAPITALISED) & (shape <= MIXED_CASE)
+
+    # How the batch writes the word, and all words that start like it.
+    inside, opening = (np.bincount(form[where], minlength=len(first)) for where in (~opens, opens))
+    counts = (inside + opening) * (shape == LOWER_CASE), inside * (capital & (shape != UPPER_CASE)), opening * capital
+    usage = []
+    for keys in tokens.word, tokens.stem:
+        word = np.unique(keys[first], return_inverse=True)[1]
+        lower, named, unclear = (np.bincount(word, count)[word] for count in counts)
+        usage += [lower / (lower + named + 1), named / (lower + named + 1), unclear / (unclear + named + lower + 1)]
+
+    single = tokens.end[first] - tokens.start[first] == 1
+    of_form = [
+        *(shape == each for each in range(SINGLE_CHARACTER + 1)),
+        single,
+        *(facts >> bit & 1 for bit in range(FREQUENCY_SHIFT)),
+        (facts >> FREQUENCY_SHIFT) / MOST_FREQUENT,
+        *(pieces[:, column].clip(0, 3) == count for column in (COUNT, COUNT_IN_OTHER_CASE) for count in (1, 2, 3)),
+        *usage,
+    ]
+    cased, marked = ~opens & (capital | (shape == LOWER_CASE))[form], capital[form]
+    of_token = [
+        *(tokens.gap & bit != 0 for bit in (AFTER_SPACE, AFTER_STOP, AFTER_LINE, AFTER_PARAGRAPH)),
+        # A capital says less in a headline, and in a language that gives one to every noun.
+        _share(marked, cased, np.cumsum(tokens.gap & AFTER_LINE != 0)),
+        _share(marked, cased, owners(tokens.bounds)),
+    ]
+    of_form_, of_token_ = (np.stack(columns, axis=1, dtype=np.float32) for columns in (of_form, of_token))
+    return Words(form, facts, np.ascontiguousarray(pieces[:, :SLOTS]), of_form_, of_token_)
+
+
+def _share(marked: Bools, counted: Bools, group: Longs) -> Floats:
+    some, all_ = np.bincount(group, marked & counted), np.bincount(group, counted)
+    return np.sqrt((some + _USUAL_CAPITALS * _IMAGINED_WORDS) / (all_ + _IMAGINED_WORDS), dtype=np.float32)[group]
