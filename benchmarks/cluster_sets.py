@@ -12,12 +12,11 @@ import numpy as np
 import homonym
 from benchmarks import measure
 from homonym.coref.clusters.constraints import no_constraints
-from homonym.coref.mentions.corpus import Corpus, join_parts, read_part
-from homonym.coref.mentions.spans import find_names
-from homonym.coref.mentions.vectors import weigh
+from homonym.coref.mentions.corpus import Corpus, join_parts, read_part, vectors_of
 from homonym.coref.search import poster
 from homonym.formats.mediawiki.articles import resolve_documents
 from homonym.metrics.coreference import b_cubed, overlap
+from homonym.names.finding.documents import read_documents, with_names
 from homonym.records import Document
 from homonym.runtime.threads import Threads
 from homonym.runtime.workspace import Workspace
@@ -40,13 +39,24 @@ def b3(gold: Sequence[object], predicted: Sequence[object]) -> float:
     return round(200 * precision * recall / (precision + recall), 1)
 
 
+def are_placed_right(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    """Whether each mention's entity outnumbers every other in its cluster. One that is alone must be its only one."""
+    entity, cluster = (np.unique(labels, return_inverse=True)[1] for labels in (gold, predicted))
+    _, first, cell, counts = np.unique(cluster << 32 | entity, return_index=True, return_inverse=True, return_counts=True)
+    most = np.zeros(cluster.max() + 1, np.int64)
+    np.maximum.at(most, cluster[first], counts)
+    leaders = np.bincount(cluster[first], counts == most[cluster[first]])
+    leads = (counts[cell] == most[cluster]) & (leaders[cluster] == 1)
+    return np.where(np.bincount(cluster)[cluster] == 1, np.bincount(entity)[entity] == 1, leads)
+
+
 def corpus_of(documents: list[Document]) -> Corpus:
     batches = (documents[start : start + _BATCH] for start in range(0, len(documents), _BATCH))
     return join_parts(list(map(read_part, batches)), SPACE)
 
 
 def model_of(documents: list[Document]) -> poster.Model:
-    vectors, _ = weigh(corpus_of(documents).bags, SPACE)
+    vectors = vectors_of(corpus_of(documents), SPACE, by_name=False)[0]
     return poster.new_model(vectors, no_constraints())
 
 
@@ -79,7 +89,8 @@ def _links_and_names(articles: Path, count: int) -> Iterator[Document]:
     for article in homonym.read(articles):
         mentions = [{"start": m["start"], "end": m["end"], "cluster": m["entity"]} for m in article["mentions"]]
         ends, owed = [mention["end"] for mention in mentions], owed + wanted * len(mentions)
-        for name in find_names(article["text"]):
+        raw = [{"text": article["text"]}]
+        for name in with_names(raw, read_documents(raw))[0]["mentions"]:
             following = bisect.bisect_right(ends, name["start"])
             if owed >= 1 and (following == len(ends) or mentions[following]["start"] >= name["end"]):
                 mentions.append(name)

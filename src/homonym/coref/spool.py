@@ -1,28 +1,32 @@
 """The documents of a run, which can be read only once, and wait until their mentions have clusters."""
 
 import functools
+import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from homonym.coref.clusters.explanation import replace_reasons
 from homonym.coref.clusters.identity import id_text
 from homonym.coref.mentions.corpus import Corpus, Part, join_parts, read_part
-from homonym.coref.mentions.spans import open_mentions, with_mentions
+from homonym.coref.mentions.spans import open_mentions
 from homonym.formats.batches.chunks import Batch, records_table
 from homonym.formats.batches.joining import documents_in, write_shards
 from homonym.formats.batches.reading import read_documents
 from homonym.formats.documents import Inputs, ReadOptions, write
-from homonym.kernels.compiled import Floats, Longs
+from homonym.kernels.compiled import Bytes, Floats, Longs
+from homonym.names.finding import documents as finder
+from homonym.names.finding.adaptation import Adaptation
 from homonym.records import Document, Located
 from homonym.runtime.outputs import write_in_task
 from homonym.runtime.progress import Advance
 from homonym.runtime.workspace import Shared, Workspace, new_path
 from homonym.storage.files import PathLike
-from homonym.storage.tables import save
+from homonym.storage.tables import Ragged, cut, save, to_strings
 
-_BATCH_CHARACTERS = 600_000
+BATCH_CHARACTERS = 600_000
 
 # A batch's documents, each with its `mentions`, or where they are.
 _Kept = list[Document] | Path | Batch
@@ -33,6 +37,8 @@ class Answers(NamedTuple):
 
     ids: Longs
     scores: Floats
+    types: Bytes  # of its cluster, as a place in the finder's TYPES
+    explanations: Ragged | None  # as JSON
 
 
 class Spool:
@@ -42,12 +48,18 @@ class Spool:
         self._space, self._in_memory = space, in_memory and not space.executor.remote
         self._batches: list[tuple[_Kept, int, int]] = []  # with the range of its mentions
 
-    def read(self, inputs: Inputs, options: ReadOptions | None = None, advance: Advance | None = None) -> Corpus:
+    def read(
+        self,
+        inputs: Inputs,
+        options: ReadOptions | None = None,
+        advance: Advance | None = None,
+        adaptation: Adaptation | None = None,
+    ) -> Corpus:
         space, parts, first = self._space, [], 0
         batches = read_documents(
-            space.executor, new_path(space.folder, ""), inputs, options, _BATCH_CHARACTERS, advance
+            space.executor, new_path(space.folder, ""), inputs, options, BATCH_CHARACTERS, advance
         )
-        task = functools.partial(_read, None if self._in_memory else space.folder, space.bulk_folder)
+        task = functools.partial(_read, None if self._in_memory else space.folder, space.bulk_folder, adaptation)
         for part, kept in space.executor.map(task, batches):
             parts.append(part)
             self._batches.append((kept, first, first + part.size))
@@ -68,15 +80,16 @@ class Spool:
         write_in_task(space.executor, output, functools.partial(write_shards, shards, format))
 
 
-def _read(spool: Path | None, bulk: Path | None, batch: Batch) -> tuple[Part, _Kept]:
+def _read(spool: Path | None, bulk: Path | None, adaptation: Adaptation | None, batch: Batch) -> tuple[Part, _Kept]:
     given = [located.record for located in batch.open()]
-    documents = list(map(with_mentions, given))
+    reading = finder.read_documents(given, adaptation)
+    documents = finder.with_names(given, reading)
     kept: _Kept = documents
     if batch.records is None and all(document.get("mentions") is not None for document in given):
         kept = batch
     elif spool is not None:
         kept = _saved(documents, spool)
-    return read_part(documents, bulk), kept
+    return read_part(documents, bulk, reading), kept
 
 
 def _opened(kept: _Kept) -> list[Document]:
@@ -96,12 +109,16 @@ def _saved(documents: Iterable[Document], folder: Path | None) -> Path:
 
 def _labelled(answers: Answers, kept: _Kept, first: int, last: int) -> Iterator[Document]:
     scores = answers.scores[first:last].astype(np.float64).round(4).tolist()
-    found = zip(map(id_text, answers.ids[first:last].tolist()), scores, strict=True)
+    found = zip(map(id_text, answers.ids[first:last].tolist()), scores, answers.types[first:last].tolist(), strict=True)
+    explanations = answers.explanations and iter(to_strings(cut(answers.explanations, first, last)))
     for document in _opened(kept):
         text = document["text"]
-        for mention, (name, score) in zip(open_mentions(document), found, strict=False):
+        for mention, (name, score, type_) in zip(open_mentions(document), found, strict=False):
             mention["text"] = text[mention["start"] : mention["end"]]
+            mention["type"] = mention.get("type") or finder.TYPES[type_]
             mention["cluster"], mention["cluster_score"] = name, score
+            if explanations is not None or "explanation" in mention:
+                replace_reasons(mention, json.loads(next(explanations)) if explanations else [])
         yield document
 
 

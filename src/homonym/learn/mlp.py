@@ -52,6 +52,14 @@ def dense_inputs(matrix: Floats) -> Inputs:
     return np.arange(rows + 1) * width, np.tile(np.arange(width, dtype=np.min_scalar_type(width)), rows), matrix.ravel()
 
 
+def sparse_inputs(matrix: Floats) -> Inputs:
+    """Without the zeros, which makes the first layer faster where they are many."""
+    columns = np.empty(matrix.size + 1, np.min_scalar_type(matrix.shape[1]))
+    inputs = np.zeros(len(matrix) + 1, np.int64), columns, np.empty(matrix.size + 1, np.float32)
+    _leave_out_zeros(matrix, inputs)
+    return inputs
+
+
 def new_scratch(network: Network, slots: int = 1) -> Scratch:
     widest = max(layer.shape[1] for layer in network.hidden)
     return Scratch(np.empty((slots, len(network.hidden), widest), np.float32), np.arange(widest, dtype=np.int32))
@@ -142,6 +150,16 @@ def _apply(layer: Floats, rows: Bytes | Ints, values: Floats, out: Floats) -> No
 def _add_gradient(layer: Floats, rows: Bytes | Ints, values: Floats, errors: Floats) -> None:
     add_to_rows(layer, rows, values, errors)
     add_scaled(layer[-1], errors, np.float32(1))
+
+
+@kernel
+def _leave_out_zeros(matrix: Floats, out: Inputs) -> None:
+    (bounds, columns, values), count = out, np.uint64(0)
+    for row in range(len(matrix)):
+        for column in range(matrix.shape[1]):
+            columns[count], values[count] = column, matrix[row, column]
+            count += np.uint64(matrix[row, column] != 0)
+        bounds[row + 1] = count
 
 
 @kernel

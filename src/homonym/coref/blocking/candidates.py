@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.coref.blocking.collection import MentionIndex
+from homonym.coref.blocking.names import RELATED_NAMES
 from homonym.coref.blocking.neighbours import Neighbours
 from homonym.coref.blocking.units import SAMPLE, Units, sampled
 from homonym.coref.ranges import Groups
@@ -16,7 +17,7 @@ from homonym.kernels.sorting import keep_best
 BY_CONTEXT, BY_DOCUMENT, BY_ADJACENCY = range(3)
 _WANTED = 8, 3, 2
 _LEADERS = 2
-MOST_CANDIDATES = 23  # with the leaders of its own name and of four related ones
+MOST_CANDIDATES = sum(_WANTED) + _LEADERS * (1 + RELATED_NAMES) + 1
 
 
 class Shortlists(NamedTuple):
@@ -32,6 +33,8 @@ class Agenda(NamedTuple):
     """Which pairs of units need a factor."""
 
     leaders: Ints
+    home: Ints  # the largest unit of the cluster that a unit was cut from, or else the unit itself
+    loose: Bools  # it is scored against smaller units too
     fresh: Bools  # two units of an earlier run stay apart unless one of them has gained a mention
     changed: Bools  # since the level before
     due: Bools  # to be scored again
@@ -40,31 +43,34 @@ class Agenda(NamedTuple):
 
 def find_leaders(units: Units, names: int) -> Ints:
     """The largest units of each name, or -1."""
-    ranking = np.diff(units.groups.bounds) << 32 | np.arange(len(units.name))
+    unit, place = np.nonzero(units.names >= 0)
+    name, ranking = units.names[unit, place], np.diff(units.groups.bounds)[unit] << 32 | unit
     leaders = np.empty((names, _LEADERS), np.int32)
     for rank in range(_LEADERS):
         best = np.full(names, -1)
-        np.maximum.at(best, units.name, ranking)
+        np.maximum.at(best, name, ranking)
         leaders[:, rank] = best  # its low bits
-        ranking[leaders[best >= 0, rank]] = -1
+        ranking[ranking == best[name]] = -1
     return leaders
 
 
-def shortlist(indexed: MentionIndex, units: Units, agenda: Agenda, owners: Ints) -> tuple[Shortlists, Bools]:
-    """The lists of those `owners` that need scoring, and which of their places need a factor.
-
-    A pair is scored from the side of its smaller unit.
-    """
-    shape, name, related = (len(owners), MOST_CANDIDATES), units.name[owners], indexed.related
+def shortlist(indexed: MentionIndex, units: Units, agenda: Agenda, owners: Ints) -> Shortlists:
+    shape, name, related = (len(owners), MOST_CANDIDATES), units.names[owners, 0], indexed.names.related
     names = np.column_stack([name, np.where(related.similarity[name] > 0, related.rows[name], name[:, None])])
-    offers = np.full((len(owners), sum(_WANTED) + _LEADERS * names.shape[1]), -1, np.int32)
-    offers[:, sum(_WANTED) :] = agenda.leaders[names].reshape(len(owners), _LEADERS * names.shape[1])
+    offers = np.full(shape, -1, np.int32)
+    offers[:, sum(_WANTED) : -1] = agenda.leaders[names].reshape(len(owners), _LEADERS * names.shape[1])
+    offers[:, -1] = agenda.home[owners]
     lists = Shortlists(owners, np.full(shape, -1, np.int32), np.zeros((*shape, 3), np.float32), np.zeros((shape[0], 2)))
     tallies = new_tally(SAMPLE * 16), new_tally(SAMPLE * 3), new_tally(SAMPLE * 2)
     neighbours, weights = (indexed.profiles.namesakes, indexed.local), np.zeros(max(_WANTED), np.float32)
     _fill(neighbours, indexed.document, units.of_mention, units.groups, tallies, offers, weights, lists)
-    others = lists.candidates
-    wanted = (others >= 0) & (_sizes(units, others) >= _sizes(units, owners)[:, None])
+    return lists
+
+
+def still_open(lists: Shortlists, units: Units, agenda: Agenda) -> tuple[Shortlists, Bools]:
+    """The lists that need scoring, and which of their places need a factor. The smaller unit of a pair scores it."""
+    owners, others = lists.owners, lists.candidates
+    wanted = (others >= 0) & ((_sizes(units, others) >= _sizes(units, owners)[:, None]) | agenda.loose[owners, None])
     wanted &= agenda.fresh[others] | agenda.fresh[owners, None]
     kept = (wanted & (agenda.changed[others] | agenda.due[owners, None])).any(axis=1)
     return Shortlists._make(column[kept] for column in lists), wanted[kept]

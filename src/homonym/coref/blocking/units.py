@@ -11,6 +11,7 @@ from homonym.coref.mentions.vectors import CHANNEL_COUNT, TERM_BITS, Vectors, pe
 from homonym.coref.ranges import Groups, group, spans
 from homonym.kernels.compiled import Doubles, Floats, Integer, Ints, Longs, helper, kernel
 from homonym.kernels.hash_table import Tally, add, new_tally, reset
+from homonym.kernels.sorting import keep_best
 from homonym.learn.features import AGAINST, EITHER, Feature
 from homonym.runtime.workspace import Shared, Sink, Workspace
 from homonym.storage.tables import bounds_of
@@ -28,7 +29,8 @@ UNIT_FEATURES = (
 )
 LOG_SIZE, INSIDE, COHESION = range(3)
 MEANS = len(UNIT_FEATURES)
-LARGEST_KNOWN = 2000  # sizes beyond those that the weights were fitted on all look alike
+NAMES_OF_A_UNIT = 3
+LARGEST_KNOWN = 8000  # sizes beyond those that the weights were fitted on all look alike
 
 
 class Profiles(NamedTuple):
@@ -47,7 +49,7 @@ class Units(NamedTuple):
     vectors: Vectors  # a unit of one mention has no terms here: it uses that mention's
     lengths: Floats  # of its mentions' mean vector, by channel
     features: Floats
-    name: Ints  # its fullest common name
+    names: Ints  # its commonest ones, a fuller name counting for more; then -1
 
 
 def summarise(profiles: Profiles, labels: Ints, space: Workspace, most_terms: int = MOST_TERMS) -> Units:
@@ -61,12 +63,12 @@ def summarise(profiles: Profiles, labels: Ints, space: Workspace, most_terms: in
         space.sink(places[-1], np.float32),
         space.sink((count, CHANNEL_COUNT), np.float32),
         space.sink((count, MEANS + profiles.features.shape[1]), np.float32),
-        space.sink(count, np.int32),
+        space.sink((count, NAMES_OF_A_UNIT), np.int32),
     )
     shared = space.share(profiles), space.share(labels), space.share(groups), space.share(places)
     list(space.executor.map(functools.partial(_summarise_range, *shared, sinks), jobs))
-    end, terms, values, lengths, features, name = map(space.collect, sinks)
-    return Units(labels, groups, Vectors(places, end, terms, values), lengths, features, name)
+    end, terms, values, lengths, features, names = map(space.collect, sinks)
+    return Units(labels, groups, Vectors(places, end, terms, values), lengths, features, names)
 
 
 def _lay_out(
@@ -96,11 +98,12 @@ def _summarise_range(
         sinks[2].rows(places[0], places[-1]) as values,
         sinks[3].rows(low, high) as lengths,
         sinks[4].rows(low, high) as features,
-        sinks[5].rows(low, high) as name,
+        sinks[5].rows(low, high) as names,
     ):
         part = Groups(whole.bounds[low : high + 1], whole.members)
-        out = Units(labels.open(), part, Vectors(places - places[0], end, terms, values), lengths, features, name)
-        _summarise(profiles.open(), out, new_tally(min(entries, SAMPLE * 1000) + SAMPLE), np.zeros((3, CHANNEL_COUNT)))
+        out = Units(labels.open(), part, Vectors(places - places[0], end, terms, values), lengths, features, names)
+        tally = new_tally(min(entries, SAMPLE * 1000) + SAMPLE)
+        _summarise(profiles.open(), out, tally, np.zeros((3, CHANNEL_COUNT)), np.zeros(NAMES_OF_A_UNIT, np.float32))
         end += places[0]
 
 
@@ -113,20 +116,18 @@ def sampled(groups: Groups, unit: Integer, number: Integer) -> int:
 
 
 @kernel
-def _summarise(profiles: Profiles, units: Units, tally: Tally, room: Doubles) -> None:
-    for unit in range(len(units.name)):
+def _summarise(profiles: Profiles, units: Units, tally: Tally, room: Doubles, votes: Floats) -> None:
+    for unit in range(len(units.names)):
         size = units.groups.bounds[unit + 1] - units.groups.bounds[unit]
         count, features = min(size, SAMPLE), units.features[unit]
         features[LOG_SIZE] = math.log(min(size, LARGEST_KNOWN))
         reset(tally, count)
-        best, inside, volume, entries = 0.0, 0.0, 1e-9, 0
+        inside, volume, entries = 0.0, 1e-9, 0
         for number in range(count):
             mention = sampled(units.groups, unit, number)
             for column in range(profiles.features.shape[1]):
                 features[MEANS + column] += profiles.features[mention, column] / count
-            votes = tally.sums[add(tally, profiles.name[mention], float(1.0 + profiles.features[mention, 0]))]
-            if votes > best:
-                best, units.name[unit] = votes, profiles.name[mention]
+            add(tally, profiles.name[mention], float(1.0 + profiles.features[mention, 0]))
             entries += profiles.vectors.end[mention] - profiles.vectors.start[mention]
             for k in range(profiles.namesakes.rows.shape[1] if size > 1 else 0):
                 similarity = profiles.namesakes.similarity[mention, k]
@@ -135,6 +136,10 @@ def _summarise(profiles: Profiles, units: Units, tally: Tally, room: Doubles) ->
                     units.of_mention[profiles.namesakes.rows[mention, k]] == units.of_mention[mention]
                 )
         features[INSIDE] = inside / volume
+        for place in range(NAMES_OF_A_UNIT):
+            units.names[unit, place], votes[place] = -1, 0.0
+        for slot in tally.used[: tally.size[0]]:
+            keep_best(units.names[unit], votes, tally.keys[slot], tally.sums[slot])
         units.vectors.end[unit] = units.vectors.start[unit]
         if size == 1:
             for channel in range(CHANNEL_COUNT):

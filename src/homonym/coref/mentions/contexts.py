@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.coref.mentions.names import MOST_WORDS, Keys, Words, is_function_word, spell
-from homonym.coref.mentions.spans import in_one_spelling, spell_out
+from homonym.coref.mentions.keys import Keys, Words, is_function_word, spell
+from homonym.coref.mentions.spans import spell_out
 from homonym.coref.mentions.vectors import (
     DOCUMENT,
     FIELD_WORDS,
+    FRAMES,
     ITEMS,
     NAME,
-    NAME_WORDS,
     NEARBY,
     TERM_BITS,
     VALUES,
@@ -23,10 +23,14 @@ from homonym.coref.mentions.vectors import (
     Bags,
     terms_of,
 )
-from homonym.kernels.compiled import Floats, Ints, Longs, kernel
+from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, kernel
 from homonym.kernels.hash_table import Tally, add, new_tally, reset
-from homonym.records import Document, field_values
+from homonym.names.finding.documents import chances_of_types
+from homonym.names.finding.finder import Reading
+from homonym.names.finding.tags import ANY_NAME
+from homonym.records import Document, Mention, field_values
 from homonym.storage.tables import Ragged, bounds_of, from_strings, group_rows, owners, positions, take
+from homonym.text.kinds import kind_of
 from homonym.text.tokens import (
     AFTER_STOP,
     CAPITALISED,
@@ -37,14 +41,13 @@ from homonym.text.tokens import (
     Tokens,
     hash_strings,
     pack,
-    tokenize,
 )
 
 # Words on each side. Mentions that crowd a document get fewer, so that the work stays linear in its length.
 _LEAST_REACH, _MOST_REACH = 24, 300
 _NEARBY_REACH = 6
 LONGEST_NAME, _LONGEST_WORD = 200, 40
-_MOST_FIELD_TERMS = 200
+_MOST_FIELD_TERMS, _MOST_NAME_WORDS = 200, 12
 _CAPITAL_WEIGHT = 1.5
 _WORD_DECAY = ((1 + np.arange(_MOST_REACH) / 12) ** -0.7).astype(np.float32)
 _NEARBY_DECAY = ((1 + np.arange(_NEARBY_REACH) / 4) ** -0.7).astype(np.float32)
@@ -57,11 +60,12 @@ class Mentions(NamedTuple):
     document: Longs  # a digest of its document
     start: Longs
     end: Longs
-    exact: Longs  # its name's keys
-    loose: Longs
+    exact: Longs  # its name's key
     text: Ragged
     name: Ragged
     document_id: Ragged  # as JSON
+    types: Bytes  # the chance of each of the finder's TYPES, in 255ths
+    own_type: Ragged  # the `type` that it gave, unless that is a spelling of one of the three kinds
 
 
 class Vocabulary(NamedTuple):
@@ -83,8 +87,7 @@ class _Stream(NamedTuple):
     decay: Floats  # by distance from the mention
 
 
-def extract(documents: Sequence[Document]) -> tuple[Mentions, Bags, Vocabulary]:
-    documents = [d for d in documents if any(m.get("entity") is None for m in d["mentions"])]
+def extract(documents: Sequence[Document], reading: Reading) -> tuple[Mentions, Bags, Vocabulary]:
     mentions = [mention for document in documents for mention in document["mentions"]]
     owner = np.repeat(np.arange(len(documents)), [len(document["mentions"]) for document in documents])
     start = np.array([mention["start"] for mention in mentions], np.int64)
@@ -93,31 +96,40 @@ def extract(documents: Sequence[Document]) -> tuple[Mentions, Bags, Vocabulary]:
     chosen = np.flatnonzero([entity is None for entity in entities])
     written = [[d["text"][m["start"] : m["end"]][:LONGEST_NAME] for m in d["mentions"]] for d in documents]
     names = [name for pair in zip(documents, written, strict=True) for name in spell_out(*pair)]
-    words, keys = spell(pack(list(map(in_one_spelling, names))))
+    words, keys = spell(pack(names))
     identity = keys.loose.copy()
     identity[np.delete(np.arange(len(mentions)), chosen)] = hash_strings([e for e in entities if e is not None])
 
-    texts = pack([document["text"] for document in documents])
+    texts, tokens, unlinked = reading.texts, reading.tokens, [mentions[row] for row in chosen.tolist()]
     digests = np.array([_digest(document) for document in documents], np.int64)
     at = owner[chosen]
     first, last = texts.bounds[at] + start[chosen], texts.bounds[at] + end[chosen]
-    tokens = tokenize(texts)
     context, vocabulary = _words(texts, tokens, at, first, last)
-    own, banned = _own_terms(words, keys, chosen, digests[at])
+    own, banned = _own_terms(words, keys, chosen, digests[at], _frames(tokens, at, first, last))
     nearby = _nearby(identity, owner, texts.bounds[owner] + start, chosen)
-    bags = _gather((context, nearby, _fields(documents, at), own), banned, _frames(tokens, at, first, last))
+    bags = _gather((context, nearby, _fields(documents, at), own), banned)
     ids = from_strings(json.dumps(document["id"]) for document in documents)
     kept = Mentions(
         digests[at],
         start[chosen],
         end[chosen],
         keys.exact[chosen],
-        keys.loose[chosen],
         take(from_strings(text for part in written for text in part), chosen),
         take(from_strings(names), chosen),
         take(ids, at),
+        in_255ths(chances_of_types(reading, unlinked, first, last)),
+        from_strings(map(_own_type, unlinked)),
     )
     return kept, bags, vocabulary
+
+
+def in_255ths(chances: Floats) -> Bytes:
+    return np.round(chances * 255).astype(np.uint8)
+
+
+def _own_type(mention: Mention) -> str:
+    given = mention.get("type")
+    return given[:LONGEST_NAME] if isinstance(given, str) and not kind_of(given) & ANY_NAME else ""
 
 
 def _digest(document: Document) -> int:
@@ -132,7 +144,7 @@ def _frames(tokens: Tokens, owner: Longs, first: Longs, last: Longs) -> Ints:
     inside = (places >= tokens.bounds[owner]) & (places < tokens.bounds[owner + 1])
     keys = np.append(tokens.bare, 0)[np.where(inside, places, -1)]
     keys[2:] += keys[:2] * _MIX
-    return np.ascontiguousarray(terms_of((keys + np.arange(1, 5)[:, None]) * _MIX >> 8, WORDS).T)
+    return terms_of((keys + np.arange(1, 5)[:, None]) * _MIX >> 8, WORDS).T | np.int32(FRAMES << TERM_BITS)
 
 
 def _words(texts: Texts, tokens: Tokens, owner: Longs, first: Longs, last: Longs) -> tuple[_Stream, Vocabulary]:
@@ -188,46 +200,40 @@ def _fields(documents: Sequence[Document], owner: Longs) -> _Stream:
     sources = np.concatenate([source[listed], source[~listed], source[value_of][split]])
     bounds = group_rows(sources, len(documents))
     high = np.minimum(bounds[owner + 1], bounds[owner] + _MOST_FIELD_TERMS)
-    return _flat(terms[np.argsort(sources, kind="stable")], np.ones(len(terms), np.float32), bounds[owner], high)
+    return _flat(terms[np.argsort(sources, kind="stable")], bounds[owner], high)
 
 
-def _own_terms(words: Words, keys: Keys, chosen: Longs, digests: Longs) -> tuple[_Stream, _Stream]:
-    """The terms of a mention's own name and document, and those by which its name would pass for context."""
+def _own_terms(words: Words, keys: Keys, chosen: Longs, digests: Longs, frames: Ints) -> tuple[_Stream, _Stream]:
+    """A mention's own name, document and frames, and the terms by which its name would pass for context."""
     end = words.bounds[chosen + 1]
-    start = np.maximum(words.bounds[chosen], end - MOST_WORDS)
-    word, each = positions(start, end), np.arange(len(chosen))
-    owner = np.repeat(each, end - start)
-    long, several = words.length[word] > 3, end - start > 1
+    start = np.maximum(words.bounds[chosen], end - _MOST_NAME_WORDS)
+    each = np.arange(len(chosen))
     own = _by_mention(
         len(chosen),
-        (each, terms_of(digests, DOCUMENT), 1.0),
-        (each, terms_of(keys.exact[chosen], NAME), 1.0),
-        (each[several], terms_of(keys.loose[chosen][several], NAME_WORDS), 0.2),
-        (each[several], terms_of(keys.acronym[chosen][several], NAME_WORDS), 0.2),
-        (owner, terms_of(words.stem[word], NAME_WORDS), 1.0),
-        (owner[long], terms_of(words.prefix[word][long], NAME_WORDS), 0.6),
+        (each, terms_of(digests, DOCUMENT)),
+        (each, terms_of(keys.exact[chosen], NAME)),
+        (np.repeat(each, frames.shape[1]), frames.ravel()),
     )
     banned = _by_mention(
         len(chosen),
-        (owner, terms_of(words.bare[word], WORDS), 1.0),
-        (each, terms_of(keys.loose[chosen], NEARBY), 1.0),
-        (each, terms_of(keys.exact[chosen], ITEMS), 1.0),
+        (np.repeat(each, end - start), terms_of(words.bare[positions(start, end)], WORDS)),
+        (each, terms_of(keys.loose[chosen], NEARBY)),
+        (each, terms_of(keys.exact[chosen], ITEMS)),
     )
     return own, banned
 
 
-def _by_mention(count: int, *parts: tuple[Longs, Ints, float]) -> _Stream:
-    owner = np.concatenate([part[0] for part in parts])
-    order, bounds = np.argsort(owner, kind="stable"), group_rows(owner, count)
-    weights = np.concatenate([np.full(len(terms), weight, np.float32) for _, terms, weight in parts])
-    return _flat(np.concatenate([part[1] for part in parts])[order], weights[order], bounds[:-1], bounds[1:])
+def _by_mention(count: int, *parts: tuple[Longs, Ints]) -> _Stream:
+    owner, terms = map(np.concatenate, zip(*parts, strict=True))
+    bounds = group_rows(owner, count)
+    return _flat(terms[np.argsort(owner, kind="stable")], bounds[:-1], bounds[1:])
 
 
-def _flat(terms: Ints, weights: Floats, low: Longs, high: Longs) -> _Stream:
-    return _Stream(terms, weights, low, low, low, high, np.ones(_MOST_FIELD_TERMS, np.float32))
+def _flat(terms: Ints, low: Longs, high: Longs) -> _Stream:
+    return _Stream(terms, np.ones(len(terms), np.float32), low, low, low, high, np.ones(_MOST_FIELD_TERMS, np.float32))
 
 
-def _gather(streams: Sequence[_Stream], banned: _Stream, frames: Ints) -> Bags:
+def _gather(streams: Sequence[_Stream], banned: _Stream) -> Bags:
     streams = [banned, *streams]
     starts = bounds_of([len(stream.terms) for stream in streams])
     ranges = np.stack([np.column_stack(s[2:6]) + start for s, start in zip(streams, starts, strict=False)], axis=1)
@@ -235,7 +241,7 @@ def _gather(streams: Sequence[_Stream], banned: _Stream, frames: Ints) -> Bags:
     terms, weights = np.concatenate([s.terms for s in streams]), np.concatenate([s.weights for s in streams])
     decay = np.stack([np.resize(stream.decay, _MOST_REACH) for stream in streams])
     room = most.sum()
-    bags = Bags(np.zeros(len(most) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32), frames)
+    bags = Bags(np.zeros(len(most) + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
     _fill(terms, weights, ranges, decay, new_tally(most.max(initial=0)), bags)
     return bags._replace(terms=bags.terms[: bags.bounds[-1]], counts=bags.counts[: bags.bounds[-1]])
 

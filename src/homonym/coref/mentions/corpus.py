@@ -8,11 +8,17 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from homonym.coref.mentions.contexts import Mentions, Vocabulary, extract
-from homonym.coref.mentions.vectors import Bags
-from homonym.kernels.compiled import Longs
+from homonym.coref.mentions.vectors import Bags, Vectors, WordWeights, weigh
+from homonym.coref.ranges import Groups, group
+from homonym.kernels.compiled import Floats, Ints, Longs
+from homonym.names.finding.documents import read_documents
+from homonym.names.finding.finder import Reading
+from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
+from homonym.names.spans import token_facts
 from homonym.records import Document
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away
 from homonym.storage.tables import Ragged, bounds_of, concatenate, take
+from homonym.text.tokens import tokenize_ranges
 
 T = TypeVar("T", bound=tuple[Any, ...])
 
@@ -34,9 +40,9 @@ class Corpus(NamedTuple):
     vocabularies: list[Shared[Vocabulary]]
 
 
-def read_part(documents: Sequence[Document], folder: Path | None = None) -> Part:
+def read_part(documents: Sequence[Document], folder: Path | None = None, reading: Reading | None = None) -> Part:
     """Every document must have its `mentions`. With a folder, the part's arrays are left there."""
-    mentions, bags, vocabulary = extract(documents)
+    mentions, bags, vocabulary = extract(documents, reading or read_documents(documents))
     return Part(put_away(mentions, folder), put_away(bags, folder), put_away(vocabulary, folder), len(mentions.start))
 
 
@@ -45,6 +51,40 @@ def join_parts(parts: Sequence[Part], space: Workspace) -> Corpus:
     mentions = space.stack(pieces := [part.mentions for part in parts])
     discard(pieces)
     return Corpus(mentions, [part.bags for part in parts], [part.vocabulary for part in parts])
+
+
+def vectors_of(corpus: Corpus, space: Workspace, *, by_name: bool = True) -> tuple[Vectors, Floats, Corpus]:
+    """The vectors, their lengths, and the corpus in one piece. Its parts' files are gone then.
+
+    A term's rarity is that among the mentions of one name, and in its language. If not `by_name`, it is that in the
+    whole collection.
+    """
+    bags, vocabulary = space.stack(corpus.bags), merge_vocabularies(corpus.vocabularies, space)
+    discard(corpus.bags)
+    corpus.bags.clear()
+    blocks, words = space.call(_blocks_and_words, corpus.mentions, vocabulary, by_name)
+    return *weigh(bags, blocks, words, space), Corpus(corpus.mentions, [Shared(bags)], [Shared(vocabulary)])
+
+
+def number_names(mentions: Mentions) -> tuple[Ints, Groups]:
+    """Each mention's name, and each name's mentions."""
+    distinct, name = np.unique(mentions.exact, return_inverse=True)
+    return name.astype(np.int32), group(name, len(distinct))
+
+
+def _blocks_and_words(mentions: Mentions, vocabulary: Vocabulary, by_name: bool) -> tuple[Groups, WordWeights | None]:
+    if by_name:
+        return number_names(mentions)[1], _word_weights(vocabulary)
+    return group(np.zeros(len(mentions.start), np.int32), 1), None
+
+
+def _word_weights(vocabulary: Vocabulary) -> WordWeights:
+    """By the word lists, so that how much a word says does not depend on what else is in the collection."""
+    bounds, characters = vocabulary.spellings
+    tokens = tokenize_ranges(characters, bounds[:-1], bounds[1:])
+    frequency = token_facts(characters, tokens, tokens.bounds[:-1]) >> FREQUENCY_SHIFT
+    listed = np.flatnonzero(frequency)
+    return WordWeights(vocabulary.terms[listed], (1 - frequency[listed] / (MOST_FREQUENT + 1)).astype(np.float32))
 
 
 def join(tables: Sequence[T]) -> T:
@@ -58,7 +98,7 @@ def select(table: T, rows: Longs) -> T:
 
 def select_bags(bags: Bags, rows: Longs) -> Bags:
     terms, counts = (take(Ragged(bags.bounds, column), rows) for column in (bags.terms, bags.counts))
-    return Bags(terms.bounds, terms.values, counts.values, bags.frames[rows])
+    return Bags(terms.bounds, terms.values, counts.values)
 
 
 def merge_vocabularies(parts: Sequence[Shared[Vocabulary]], space: Workspace) -> Vocabulary:

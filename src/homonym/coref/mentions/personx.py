@@ -5,8 +5,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from homonym.coref.mentions.spans import find_names
 from homonym.errors import SettingsError
+from homonym.names.finding.documents import read_documents, with_names
 from homonym.records import Document
 
 PLACEHOLDER = "X"
@@ -16,8 +16,9 @@ def frequent_names(documents: Iterable[Document], count: int) -> list[str]:
     """The most frequent mention texts that are names: not lower case, and not sharing a word with a commoner one."""
     seen: Counter[str] = Counter()
     for document in documents:
-        text, mentions = document["text"], document.get("mentions")
-        seen.update(text[m["start"] : m["end"]] for m in (find_names(text) if mentions is None else mentions))
+        if document.get("mentions") is None:
+            (document,) = with_names([document], read_documents([document]))
+        seen.update(document["text"][m["start"] : m["end"]] for m in document["mentions"])
     names: list[str] = []
     taken: set[str] = set()
     for name, _ in seen.most_common():

@@ -3,14 +3,15 @@
 import functools
 import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kernels.compiled import Doubles, Floats, Ints, Longs, kernel
+from homonym.coref.ranges import Groups, spans
+from homonym.kernels.compiled import Doubles, Floats, Ints, Longs, helper, kernel
+from homonym.kernels.hash_table import Tally, add, find, new_tally
 from homonym.learn.features import FOR, Feature
-from homonym.runtime.workspace import Shared, Sink, Workspace, discard, put_away
+from homonym.runtime.workspace import Shared, Sink, Workspace
 from homonym.storage.tables import bounds_of
 
 # A state lists its channels by name. A term's hash depends on its channel's number, so a new channel goes last.
@@ -21,23 +22,19 @@ CHANNELS = (
     Feature("field_words", FOR, "words of string fields"),
     Feature("values", FOR, "whole values of string fields"),
     Feature("document", FOR, "its document"),
-    Feature("name_words", FOR, "its name's words"),
+    Feature("frames", FOR, "the two tokens on each side of it"),
     Feature("name", FOR, "its name as spelled"),
 )
 CHANNEL_COUNT = len(CHANNELS)
-WORDS, NEARBY, ITEMS, FIELD_WORDS, VALUES, DOCUMENT, NAME_WORDS, NAME = range(CHANNEL_COUNT)
+WORDS, NEARBY, ITEMS, FIELD_WORDS, VALUES, DOCUMENT, FRAMES, NAME = range(CHANNEL_COUNT)
 
 # A term is its channel above 28 bits of hash, which leaves room for eight channels.
 TERM_BITS = 28
 HASH_MASK = (1 << TERM_BITS) - 1
 
-# Mentions that are imagined beside the real ones, so that in a tiny collection no word looks common.
+# Mentions that are imagined beside the real ones, so that among a few no word looks common.
 _UNSEEN_MENTIONS = 50
-
-# Among thousands of namesakes, the very tokens beside the name recur often enough to be evidence. A name grows
-# crowded between these numbers of mentions.
-_CROWDS = 2000, 5000
-_FRAMES = 4
+_MENTIONS_PER_TASK = 20_000
 
 
 class Bags(NamedTuple):
@@ -46,7 +43,6 @@ class Bags(NamedTuple):
     bounds: Longs
     terms: Ints
     counts: Floats
-    frames: Ints  # four more terms for each mention, from the tokens beside it, which count if its name is crowded
 
 
 class Vectors(NamedTuple):
@@ -58,6 +54,13 @@ class Vectors(NamedTuple):
     values: Floats
 
 
+class WordWeights(NamedTuple):
+    """Below 1, for the words that are frequent in their language."""
+
+    terms: Ints
+    weights: Floats
+
+
 def terms_of(keys: Longs, channel: int) -> Ints:
     return (((keys >> 2 * channel) & HASH_MASK) | channel << TERM_BITS).astype(np.int32)
 
@@ -66,117 +69,89 @@ def per_channel(name: str, sign: int, meaning: str, channels: Sequence[Feature] 
     return [Feature(f"{name}.{each.name}", sign * each.sign, f"{meaning}: {each.meaning}") for each in channels]
 
 
-def crowding(counts: Ints | Longs) -> Floats:
-    """From 0 to 1, for names with these numbers of mentions."""
-    return np.interp(counts, _CROWDS, (0, 1)).astype(np.float32)
-
-
-def weigh(shards: Sequence[Shared[Bags]], space: Workspace, names: Longs | None = None) -> tuple[Vectors, Floats]:
+def weigh(bags: Bags, blocks: Groups, words: WordWeights | None, space: Workspace) -> tuple[Vectors, Floats]:
     """TF-IDF vectors, and each mention's length in each channel before it was scaled to 1.
 
-    `names` has a key for each mention's name. Without them, no name is crowded.
+    A term's rarity is that among the mentions of the same block, so no block changes another's vectors.
     """
-    firsts = bounds_of([len(shard.open().frames) for shard in shards]).tolist()
-    crowds = None if names is None else space.call(_crowds, names)
-    count = functools.partial(_count, space.share(crowds), space.bulk_folder)
-    counted, sizes = zip(*space.executor.map(count, zip(shards, firsts, strict=False)), strict=True)
-    places = bounds_of(sizes).tolist()
-    frequency = space.call(_add_up, counted, places[-1])
-    discard(counted)
-    del counted
-    sinks = (
-        space.sink(firsts[-1], np.int64),
-        space.sink(firsts[-1], np.int64),
-        space.sink(places[-1], np.int32),
-        space.sink(places[-1], np.float32),
-        space.sink((firsts[-1], CHANNEL_COUNT), np.float32),
-    )
-    task = functools.partial(_weigh_shard, space.share((frequency, crowds)), firsts[-1], sinks)
-    list(space.executor.map(task, zip(shards, firsts, places, strict=False)))
-    start, end, terms, values, lengths = map(space.collect, sinks)
-    return Vectors(start, end, terms, values), lengths
+    places, discounts = space.call(_lay_out, bags.bounds, blocks.members, words)
+    count = len(blocks.members)
+    sinks = space.sink(places[-1], np.int32), space.sink(places[-1], np.float32)
+    lengths = space.sink((count, CHANNEL_COUNT), np.float32)
+    task = functools.partial(_weigh_blocks, space.share((bags, blocks, places, discounts)), (*sinks, lengths))
+    list(space.executor.map(task, space.call(spans, blocks.bounds, _MENTIONS_PER_TASK)))
+    start, end, by_mention = space.call(_by_mention, blocks.members, places, space.collect(lengths))
+    return Vectors(start, end, *map(space.collect, sinks)), by_mention
 
 
-def _crowds(names: Longs) -> Floats | None:
-    _, name, counts = np.unique(names, return_inverse=True, return_counts=True)
-    return crowding(counts)[name] if counts.max(initial=0) > _CROWDS[0] else None
+def _lay_out(bounds: Longs, members: Ints, words: WordWeights | None) -> tuple[Longs, Tally]:
+    """The vectors lie in the order of the blocks. The table holds what each word's weight lacks of 1."""
+    words = words or WordWeights(np.zeros(0, np.int32), np.zeros(0, np.float32))
+    _fill_table(words, discounts := new_tally(len(words.terms)))
+    return bounds_of(np.diff(bounds)[members]), discounts
 
 
-def _framed(bags: Bags, crowds: Floats | None, first: int) -> Bags:
-    """With the frames of crowded names among the terms."""
-    if crowds is None:
-        return bags
-    shares = crowds[first : first + len(bags.frames)]
-    crowded = shares > 0
-    places = np.repeat(bags.bounds[1:][crowded], _FRAMES)
-    return bags._replace(
-        bounds=bags.bounds + _FRAMES * bounds_of(crowded),
-        terms=np.insert(bags.terms, places, bags.frames[crowded].ravel()),
-        counts=np.insert(bags.counts, places, np.repeat(shares[crowded], _FRAMES)),
-    )
+def _by_mention(members: Ints, places: Longs, lengths: Floats) -> tuple[Longs, Longs, Floats]:
+    row = np.empty(len(members), np.int64)
+    row[members] = np.arange(len(members))
+    return places[row], places[row + 1], lengths[row]
 
 
-def _count(
-    shared: Shared[Floats | None], folder: Path | None, job: tuple[Shared[Bags], int]
-) -> tuple[Shared[tuple[Ints, Ints]], int]:
-    """Each term's number of mentions, and the room that the shard's vectors need."""
-    bags, crowds, first = job[0].open(), shared.open(), job[1]
-    terms, room = bags.terms, len(bags.terms)
-    if crowds is not None:  # every name's frames are counted, or a layout that all documents share would look rare
-        terms = np.append(terms, bags.frames)
-        room += _FRAMES * int(np.count_nonzero(crowds[first : first + len(bags.frames)]))
-    terms, counts = np.unique(terms, return_counts=True)
-    return put_away((terms, counts.astype(np.int32)), folder), room
-
-
-def _add_up(counted: Sequence[Shared[tuple[Ints, Ints]]], entries: int) -> Ints:
-    frequency = np.zeros(1 << min(max(4 * entries, 1 << 16).bit_length(), 24), np.int32)
-    for part in counted:
-        terms, counts = part.open()
-        np.add.at(frequency, terms & (len(frequency) - 1), counts)
-    return frequency
-
-
-def _weigh_shard(
-    shared: Shared[tuple[Ints, Floats | None]],
-    mentions: int,
-    sinks: tuple[Sink, ...],
-    job: tuple[Shared[Bags], int, int],
+def _weigh_blocks(
+    shared: Shared[tuple[Bags, Groups, Longs, Tally]], sinks: tuple[Sink, ...], job: tuple[int, int]
 ) -> None:
-    (frequency, crowds), (shard, first, place) = shared.open(), job
-    bags = _framed(shard.open(), crowds, first)
-    last, stop = first + len(bags.frames), place + len(bags.terms)
+    bags, blocks, places, discounts = shared.open()
+    bounds = blocks.bounds[job[0] : job[1] + 1]
+    first, last = places[bounds[0]], places[bounds[-1]]
+    frequency = np.zeros(1 << min(int(16 * np.diff(places[bounds]).max() + 4096).bit_length(), 24), np.int32)
     with (
-        sinks[0].rows(first, last) as start,
-        sinks[1].rows(first, last) as end,
-        sinks[2].rows(place, stop) as terms,
-        sinks[3].rows(place, stop) as values,
-        sinks[4].rows(first, last) as lengths,
+        sinks[0].rows(first, last) as terms,
+        sinks[1].rows(first, last) as values,
+        sinks[2].rows(bounds[0], bounds[-1]) as lengths,
     ):
-        start[:] = bags.bounds[:-1]
-        _weigh(bags, frequency, mentions, Vectors(start, end, terms, values), lengths, np.zeros(CHANNEL_COUNT))
-        start += place
-        end += place
+        out = Bags(places[bounds[0] : bounds[-1] + 1] - first, terms, values)
+        _weigh(bags, Groups(bounds, blocks.members), discounts, frequency, out, lengths, np.zeros(CHANNEL_COUNT))
 
 
 @kernel
-def _weigh(bags: Bags, frequency: Ints, mentions: int, out: Vectors, lengths: Floats, squares: Doubles) -> None:
-    for i in range(len(out.end)):
-        end = out.start[i]
-        for channel in range(CHANNEL_COUNT):
-            squares[channel] = 0.0
-        for entry in range(bags.bounds[i], bags.bounds[i + 1]):
-            term = bags.terms[entry]
-            seen = frequency[term & (len(frequency) - 1)]
-            rarity = math.log((mentions + _UNSEEN_MENTIONS) / min(seen, mentions)) * seen / (seen + 1.0)
-            value = bags.counts[entry] * rarity
-            squares[term >> TERM_BITS] += value * value
-            # A term that no other mention has only adds to the length. Names keep theirs, to be told apart.
-            if seen > 1 or term >> TERM_BITS >= NAME_WORDS:
-                out.terms[end], out.values[end] = term, value
-                end += 1
-        for channel in range(CHANNEL_COUNT):
-            lengths[i, channel] = math.sqrt(squares[channel])
-        for entry in range(out.start[i], end):
-            out.values[entry] /= lengths[i, out.terms[entry] >> TERM_BITS]
-        out.end[i] = end
+def _fill_table(words: WordWeights, discounts: Tally) -> None:
+    for word in range(len(words.terms)):
+        add(discounts, words.terms[word], 1.0 - words.weights[word])
+
+
+@kernel
+def _weigh(
+    bags: Bags, blocks: Groups, discounts: Tally, frequency: Ints, out: Bags, lengths: Floats, squares: Doubles
+) -> None:
+    for block in range(len(blocks.bounds) - 1):
+        low, high = blocks.bounds[block] - blocks.bounds[0], blocks.bounds[block + 1] - blocks.bounds[0]
+        mask = 4095  # it depends on the block alone, and so do the terms that share a count by chance
+        while mask < 16 * (out.bounds[high] - out.bounds[low]) and mask + 1 < len(frequency):
+            mask = 2 * mask + 1
+        for row in range(low, high):
+            shift = bags.bounds[blocks.members[blocks.bounds[0] + row]] - out.bounds[row]
+            for entry in range(out.bounds[row], out.bounds[row + 1]):
+                out.terms[entry], out.counts[entry] = bags.terms[entry + shift], bags.counts[entry + shift]
+                frequency[out.terms[entry] & mask] += 1
+        for row in range(low, high):
+            _weigh_row(out, row, high - low, discounts, frequency, mask, lengths, squares)
+        for entry in range(out.bounds[low], out.bounds[high]):
+            frequency[out.terms[entry] & mask] = 0
+
+
+@helper
+def _weigh_row(
+    out: Bags, row: int, mentions: int, discounts: Tally, frequency: Ints, mask: int, lengths: Floats, squares: Doubles
+) -> None:
+    for channel in range(CHANNEL_COUNT):
+        squares[channel] = 0.0
+    for entry in range(out.bounds[row], out.bounds[row + 1]):
+        term = out.terms[entry]
+        seen = min(frequency[term & mask], mentions)
+        rarity = math.log((mentions + _UNSEEN_MENTIONS) / seen) * seen / (seen + 1.0)
+        out.counts[entry] *= rarity * (1.0 - discounts.sums[find(discounts, term)])
+        squares[term >> TERM_BITS] += out.counts[entry] ** 2
+    for channel in range(CHANNEL_COUNT):
+        lengths[row, channel] = math.sqrt(squares[channel])
+    for entry in range(out.bounds[row], out.bounds[row + 1]):
+        out.counts[entry] /= lengths[row, out.terms[entry] >> TERM_BITS]

@@ -10,73 +10,80 @@ import numpy as np
 
 from homonym.coref.blocking.candidates import BY_ADJACENCY, BY_CONTEXT, BY_DOCUMENT, Shortlists
 from homonym.coref.blocking.collection import (
-    COLLECTION_FEATURES,
     CONTEXT_WEIGHTS,
+    FIRST_TYPE,
     MENTION_FEATURES,
     USAGE_FEATURES,
     MentionIndex,
 )
+from homonym.coref.blocking.names import NAME_FEATURES, RIVAL_FEATURES
 from homonym.coref.blocking.units import COHESION, MEANS, UNIT_FEATURES, Units
-from homonym.coref.mentions.names import ALIGNMENT, CAPITALS_LEFT, NAME_FEATURES, NUMBERS, RAREST_LEFT, align
 from homonym.coref.mentions.vectors import (
     CHANNEL_COUNT,
     CHANNELS,
-    NAME_WORDS,
+    DOCUMENT,
+    NAME,
     TERM_BITS,
-    VALUES,
     WORDS,
     Vectors,
     per_channel,
 )
 from homonym.coref.ranges import Groups
+from homonym.coref.scoring.names import NAME_PAIR_FEATURES, NAME_SCALE, align_pairs, compare_other_names
 from homonym.kernels.compiled import Floats, Integer, Ints, Longs, helper, kernel
 from homonym.kernels.hash_table import Tally, add, find, new_tally, reset
-from homonym.learn.features import AGAINST, EITHER, FOR, Feature
+from homonym.learn.features import EITHER, FOR, Feature
 
 # A candidate competes with the unit's other candidates on these.
 _CONTESTS = (
     Feature("mean_context", FOR, "the mean similarity of their mentions' contexts"),
     Feature("context", FOR, "the similarity of their summed contexts"),
     Feature("links", FOR, "the weight of the first's neighbour links to the second"),
-    Feature("name", FOR, "the similarity of their names' words"),
+    Feature("by_document", FOR, "how often they have similar names in one document"),
+    Feature("name", FOR, "how well their names agree"),
 )
-_SIDE = (*ALIGNMENT, *UNIT_FEATURES, *MENTION_FEATURES, *NAME_FEATURES, *USAGE_FEATURES)
+# What the number of a name's bearers is estimated from.
+BEARER_FEATURES = (*NAME_FEATURES, *RIVAL_FEATURES, *USAGE_FEATURES, *MENTION_FEATURES[2:])
+_OF_NAME = (*NAME_FEATURES, *RIVAL_FEATURES, *USAGE_FEATURES)
+_SIDE = (
+    *UNIT_FEATURES,
+    *MENTION_FEATURES,
+    *_OF_NAME,
+    Feature("one_bearer", FOR, "the estimated chance that two documents mean the same by its name"),
+)
 FEATURES = (
     *per_channel("cosine", FOR, "the cosine of their summed vectors"),
     *_CONTESTS,
-    *per_channel("mean_cosine", FOR, "the mean cosine between their mentions", CHANNELS[:VALUES]),
+    *per_channel("mean_cosine", FOR, "the mean cosine between their mentions", CHANNELS[:NAME]),
     *(Feature(f"lead.{each.name}", FOR, f"the lead over the best rival in {each.meaning}") for each in _CONTESTS),
     Feature("linked", FOR, "the share of the first's neighbour links that go to the second"),
     Feature("linked_outside", FOR, "the same, among the links that leave the first"),
-    Feature("by_document", FOR, "how often they have similar names in one document"),
+    Feature("link_lift", FOR, "the log of how many times more go there than by chance"),
     Feature("by_adjacency", EITHER, "how often their mentions follow each other"),
     Feature("other_share", FOR, "the second's share of its name's mentions"),
     Feature("own_share", EITHER, "the first's share of its name's mentions"),
     Feature("same_name", FOR, "their names are the same"),
-    Feature("acronym", FOR, "one name is the other's initials"),
-    Feature("over_collection", FOR, "their mean cosine in words, against the collection's"),
+    Feature("same_type", FOR, "the chance that they are of one type"),
+    Feature("over_name", FOR, "their mean cosine in words, against that of all mentions of their names"),
     Feature("over_cohesion", FOR, "the same, against that within each of them"),
     *(each._replace(name=f"{side}.{each.name}") for side in ("first", "second") for each in _SIDE),
-    *COLLECTION_FEATURES,
-    Feature("numbers_conflict", AGAINST, "each name has a number or a short code that the other lacks"),
-    Feature("rare_words_conflict", AGAINST, "each name has a rare word that the other lacks"),
-    Feature("capitals_conflict", AGAINST, "each name has a capitalised word that the other lacks"),
+    *NAME_PAIR_FEATURES,
 )
 COLUMN = {feature.name: number for number, feature in enumerate(FEATURES)}
 
 # Kernels need their columns as constants.
-_MEAN_CONTEXT, _CONTEXT, _LINKS, _NAME = (COLUMN[feature.name] for feature in _CONTESTS)
+_MEAN_CONTEXT, _CONTEXT, _LINKS, _BY_DOCUMENT, _NAME = (COLUMN[feature.name] for feature in _CONTESTS)
 _MEASURES, _MEAN_COSINES, _LEADS = _NAME + 1, COLUMN["mean_cosine.words"], COLUMN["lead.mean_context"]
-_LINKED, _LINKED_OUTSIDE = COLUMN["linked"], COLUMN["linked_outside"]
-_BY_DOCUMENT, _BY_ADJACENCY = COLUMN["by_document"], COLUMN["by_adjacency"]
-_OVER_COLLECTION, _OVER_COHESION, _SIDES = COLUMN["over_collection"], COLUMN["over_cohesion"], COLUMN["first.cover"]
-
-# Fitting keeps weights small. Names are surer evidence than contexts, and a larger scale lets them count for more.
-_NAME_SCALE = 2.5
+_LINKED, _LINKED_OUTSIDE, _LIFT = COLUMN["linked"], COLUMN["linked_outside"], COLUMN["link_lift"]
+_BY_ADJACENCY, _OWN_SHARE, _OTHER_SHARE = COLUMN["by_adjacency"], COLUMN["own_share"], COLUMN["other_share"]
+_SAME_NAME, _SAME_TYPE = COLUMN["same_name"], COLUMN["same_type"]
+_OVER_NAME, _OVER_COHESION, _SIDES = COLUMN["over_name"], COLUMN["over_cohesion"], COLUMN["first.size"]
+_ALIGNED, _OF_NAME_COUNT = COLUMN[NAME_PAIR_FEATURES[0].name], len(_OF_NAME)
+_NAME_COHESION = [each.name for each in _OF_NAME].index("name_cohesion.words")
 
 
 class Pairs(NamedTuple):
-    """Pairs of units, the smaller one first."""
+    """Pairs of units. The first is the one whose list the second is on."""
 
     first: Ints
     second: Ints
@@ -84,31 +91,22 @@ class Pairs(NamedTuple):
 
 
 def describe_pairs(
-    indexed: MentionIndex, units: Units, lists: Shortlists, places: tuple[Longs, ...], room: Floats
+    indexed: MentionIndex, one_bearer: Floats, units: Units, lists: Shortlists, places: tuple[Longs, ...], room: Floats
 ) -> Pairs:
     """The pairs at these rows and places of the lists. Their features are the first rows of `room`."""
     rows, columns = (np.ascontiguousarray(axis) for axis in places)
-    both = np.column_stack([lists.owners[rows], lists.candidates[rows, columns]])
-    names, keys, out, bounds = units.name[both], indexed.names.keys, room[: len(rows)], units.groups.bounds
+    both, out = np.column_stack([lists.owners[rows], lists.candidates[rows, columns]]), room[: len(rows)]
+    others = np.where(lists.candidates >= 0, units.names[lists.candidates, 0], -1)
+    aligned = align_pairs(indexed.names, units.names[lists.owners, :1], others)
     measures = np.zeros((*lists.candidates.shape, _MEASURES), np.float32)
     _measure((units.vectors, indexed.profiles.vectors), units.groups, units.lengths, lists, new_tally(1024), measures)
-    _compare(lists, measures, rows, columns, units.lengths, units.features, indexed.collection, out)
-
-    out[:, [COLUMN["own_share"], COLUMN["other_share"]]] = np.sqrt(
-        np.minimum((bounds[both + 1] - bounds[both]) / indexed.counts[names], 1)
-    )
-    out[:, COLUMN["same_name"]] = _NAME_SCALE * (names[:, 0] == names[:, 1])
-    out[:, COLUMN["acronym"]] = (keys.acronym[names] == keys.loose[names[:, ::-1]]).any(axis=1)
-    alignments = np.zeros((2 * len(rows), len(ALIGNMENT)), np.float32)
-    align(indexed.names.words, indexed.names.rarity, np.hstack([names, names[:, ::-1]]).reshape(-1, 2), alignments)
-    _add_sides(both, names, alignments, units.features, indexed.names.features, indexed.collection, out)
+    measures[:, :, _NAME] = aligned.agreement[aligned.rows] * (others >= 0)
+    _compare(lists, measures, rows, columns, units.lengths, out)
+    _add_sides(both, units, indexed.usage, one_bearer, indexed.names.counts, out)
+    of_names = out[:, _ALIGNED : _ALIGNED + len(NAME_PAIR_FEATURES)]
+    of_names[:] = aligned.features[aligned.rows[rows, columns]]
+    compare_other_names(indexed.names, units.names[both[:, 0]], units.names[both[:, 1]], of_names)
     return Pairs(both[:, 0], both[:, 1], out)
-
-
-def lift(features: Floats) -> Floats:
-    """For two units of one name, how many times more of the first's neighbours lie in the second than by chance."""
-    ratio: Floats = features[:, _LINKED] / features[:, COLUMN["other_share"]]
-    return ratio * ratio
 
 
 @kernel
@@ -134,73 +132,61 @@ def _measure(
                 own = tally.sums[find(tally, terms[entry])]
                 if own > 0.0:
                     measures[terms[entry] >> TERM_BITS] += own * values[entry]
-            for channel in range(CHANNEL_COUNT):
+            for channel in range(DOCUMENT + 1):
                 weighted = CONTEXT_WEIGHTS[channel] * measures[channel]
                 measures[_CONTEXT] += weighted
                 measures[_MEAN_CONTEXT] += weighted * lengths[lists.owners[row], channel] * lengths[unit, channel]
-            measures[_LINKS], measures[_NAME] = lists.links[row, k, BY_CONTEXT], measures[NAME_WORDS]
+            measures[_LINKS], measures[_BY_DOCUMENT] = lists.links[row, k, BY_CONTEXT], lists.links[row, k, BY_DOCUMENT]
             for column in range(_MEASURES):
                 measures[column] = math.sqrt(measures[column])
 
 
 @kernel
 def _compare(
-    lists: Shortlists,
-    all_measures: Floats,
-    rows: Longs,
-    places: Longs,
-    lengths: Floats,
-    of_units: Floats,
-    collection: Floats,
-    features: Floats,
+    lists: Shortlists, all_measures: Floats, rows: Longs, places: Longs, lengths: Floats, features: Floats
 ) -> None:
     for pair in range(len(rows)):
         row, k, out = rows[pair], places[pair], features[pair]
         unit, other, measures = lists.owners[row], lists.candidates[row, k], all_measures[row, k]
         _append(out, np.int64(0), measures)
-        for channel in range(WORDS, VALUES):
-            out[_MEAN_COSINES + channel] = measures[channel] * math.sqrt(
-                lengths[unit, channel] * lengths[other, channel]
-            )
+        for channel in range(CHANNEL_COUNT - 1):
+            scale = math.sqrt(lengths[unit, channel] * lengths[other, channel])
+            out[_MEAN_COSINES + channel] = measures[channel] * scale
         for column in range(_MEAN_CONTEXT, _MEASURES):  # the lead over the best rival whose name is as good
             rival = np.float32(0)
             for j in range(all_measures.shape[1]):
-                if j != k and (column == _NAME or all_measures[row, j, _NAME] >= 0.7 * measures[_NAME]):
+                if j != k and (column == _NAME or all_measures[row, j, _NAME] >= 0.8 * measures[_NAME]):
                     rival = max(rival, all_measures[row, j, column])
             out[_LEADS + column - _MEAN_CONTEXT] = (measures[column] - rival) / (measures[column] + rival + 0.05)
         out[_LINKED] = measures[_LINKS] / math.sqrt(lists.volumes[row, 0] + 1e-6)
         out[_LINKED_OUTSIDE] = measures[_LINKS] / math.sqrt(lists.volumes[row, 1] + 1.01e-4)
-        out[_BY_DOCUMENT] = math.sqrt(lists.links[row, k, BY_DOCUMENT])
         out[_BY_ADJACENCY] = math.sqrt(lists.links[row, k, BY_ADJACENCY])
-        # Their mean cosine in words, against the collection's and against that within each of them.
-        between, within = out[_MEAN_COSINES + WORDS] + 0.02, 1.0
-        for one in (unit, other):
-            within *= (of_units[one, COHESION + WORDS] or of_units[one, MEANS + 1]) + 0.02
-        out[_OVER_COLLECTION] = math.log(between / (collection[WORDS] + 0.02))
-        out[_OVER_COHESION] = math.log(between / math.sqrt(within))
 
 
 @kernel
-def _add_sides(
-    units: Ints,
-    names: Ints,
-    alignments: Floats,
-    features: Floats,
-    name_features: Floats,
-    collection: Floats,
-    out: Floats,
-) -> None:
-    for pair in range(len(out)):
-        at = np.int64(_SIDES)
+def _add_sides(both: Ints, units: Units, usage: Floats, one_bearer: Floats, counts: Ints, features: Floats) -> None:
+    for pair in range(len(both)):
+        out, at, within, usual = features[pair], np.int64(_SIDES), 1.0, 1.0
         for side in range(2):
-            for column in range(alignments.shape[1]):
-                out[pair, at + column] = _NAME_SCALE * alignments[2 * pair + side, column]
-            at = _append(out[pair], at + alignments.shape[1], features[units[pair, side]])
-            at = _append(out[pair], at, name_features[names[pair, side]])
-        at = _append(out[pair], at, collection)
-        for column in (NUMBERS, RAREST_LEFT, CAPITALS_LEFT):  # each name has a word that the other lacks
-            out[pair, at] = 2 * _NAME_SCALE * min(alignments[2 * pair, column], alignments[2 * pair + 1, column])
-            at += 1
+            unit = both[pair, side]
+            name, own = units.names[unit, 0], units.features[unit]
+            at = _append(out, _append(out, at, own), usage[name, :_OF_NAME_COUNT]) + 1
+            out[at - 1] = NAME_SCALE * one_bearer[name]
+            share = (units.groups.bounds[unit + 1] - units.groups.bounds[unit]) / counts[name]
+            out[_OTHER_SHARE if side else _OWN_SHARE] = math.sqrt(min(share, 1.0))
+            within *= (own[COHESION + WORDS] or own[MEANS + 1]) + 0.02
+            usual *= usage[name, _NAME_COHESION] + 0.02
+        between, first, second = out[_MEAN_COSINES + WORDS] + 0.02, both[pair, 0], both[pair, 1]
+        out[_OVER_NAME] = math.log(between / math.sqrt(usual))
+        out[_OVER_COHESION] = math.log(between / math.sqrt(within))
+        same = units.names[first, 0] == units.names[second, 0]
+        out[_SAME_NAME] = NAME_SCALE * same
+        out[_LIFT] = same * min(max(math.log((out[_LINKED] + 1e-3) / out[_OTHER_SHARE]), -1.5), 2.0)
+        alike, our_rest, their_rest = 0.0, 1.0, 1.0
+        for column in range(MEANS + FIRST_TYPE, units.features.shape[1]):
+            ours, theirs = units.features[first, column], units.features[second, column]
+            alike, our_rest, their_rest = alike + ours * theirs, our_rest - ours, their_rest - theirs
+        out[_SAME_TYPE] = alike + our_rest * their_rest
 
 
 @helper

@@ -1,4 +1,4 @@
-"""Anneal one level of the default model. The units' graph stays in shared files, which only the tasks read."""
+"""One level's factor graph, and its annealing. The graph stays in shared files, which only the tasks read."""
 
 import functools
 import itertools
@@ -7,16 +7,26 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
+from numpy.typing import NDArray
+from scipy.sparse import coo_array, csr_array
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from homonym.coref.ranges import Groups, group
+from homonym.coref.search.cuts import Cut
+from homonym.coref.search.pairs import Factors
 from homonym.infer.partition_moves import Proposals, sample
 from homonym.infer.partition_state import Problem, no_rows, restrict, rows_of
-from homonym.infer.rounds import Outcome, Step, Task
+from homonym.infer.rounds import Chain, Outcome, Plan, Step, Task, run_rounds
+from homonym.infer.schedule import Schedule, Stopping
 from homonym.kernels.compiled import Doubles, Ints, Longs
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away
 
+# Factors are log-odds for each pair of mentions. A pair without one repels, or one stray edge would join two entities.
+_REPULSION = 1.0
+_MOST_LOG_ODDS = 4.0
+# Beside loose units, every other unit stands for a cluster. It outweighs them all, and large clusters get no advantage.
+_WEIGHT_OF_A_CLUSTER = 1e4
+_SCHEDULE = Schedule(hot=0.1, cold=0.01, rounds=3)
 _PROPOSALS = Proposals(along_edge=0.99, alone=0.2, split_merge=0.1)
 _PROPOSALS_PER_UNIT = 8
 _LEAST_PROPOSALS = 400
@@ -38,6 +48,39 @@ class Share(NamedTuple):
 
     def units(self) -> Ints:
         return self.order.open()[self.start : self.end]
+
+
+def graph_of(factors: Factors, cut: Cut, threshold: float, apart: Longs) -> tuple[Longs, Graph | None, Longs]:
+    """The units that attract any other or share a cluster, their graph, and its state with the present clusters."""
+    attract, involved = factors.log_odds > threshold, np.bincount(cut.home, minlength=len(cut.home))[cut.home] > 1
+    involved[factors.first[attract]] = involved[factors.second[attract]] = True
+    chosen, local = np.flatnonzero(involved), (np.cumsum(involved) - 1).astype(np.int32)
+    if not len(chosen):
+        return chosen, None, chosen
+    sizes = np.bincount(cut.labels)[chosen].astype(np.float64)
+    if cut.loose.any():
+        sizes[~cut.loose[chosen]] = _WEIGHT_OF_A_CLUSTER
+
+    def symmetric(first: Ints, second: Ints, values: NDArray[Any]) -> csr_array:
+        kept = involved[first] & involved[second]
+        half = coo_array((values[kept], (local[first[kept]], local[second[kept]])), (len(chosen),) * 2).tocsr()
+        return csr_array(half + half.T)
+
+    # Two units may each have scored the other. The imaginary part counts the scores, for their mean.
+    margins = (factors.log_odds - np.float32(threshold)).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
+    edges = symmetric(factors.first, factors.second, margins + np.complex64(1j))
+    means = edges.data.real / edges.data.imag + _REPULSION
+    weights = means * sizes[edges.indices] * np.repeat(sizes, np.diff(edges.indptr))
+    edges = csr_array((weights, edges.indices, edges.indptr), edges.shape)
+    if len(apart):
+        first, second = cut.labels[apart].T
+        edges = csr_array(edges + symmetric(first, second, np.full(len(first), -1e3 * (abs(weights).sum() + 1))))
+    return chosen, new_graph(edges, sizes, _REPULSION), local[cut.home[chosen]].astype(np.int64)
+
+
+def anneal(graph: Graph, state: Longs, tasks: int, seed: int, space: Workspace) -> Longs:
+    plan = Plan(_SCHEDULE, Stopping(patience=0), tasks, seed)
+    return run_rounds([GraphLevel(graph, space)], Chain.start(state, 0.0), plan, space.executor).chain.best
 
 
 def new_graph(edges: csr_array, sizes: Doubles, bias: float) -> Graph:

@@ -1,51 +1,37 @@
-"""The default model. Each level scores pairs of sub-entities, and anneals them into the next level's sub-entities."""
+"""The default model. Each level scores pairs of sub-entities, and anneals them into clusters.
+
+At most levels the sub-entities are the clusters of the level before. At the others, clusters are first cut up, and the
+sampler starts from them whole: it can then split them, and move their parts to other clusters.
+"""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array
 
-from homonym.coref.blocking.candidates import MOST_CANDIDATES, Agenda, find_leaders, shortlist
+from homonym.coref.blocking.candidates import Agenda, find_leaders
 from homonym.coref.blocking.collection import MentionIndex
 from homonym.coref.blocking.units import Units, summarise
-from homonym.coref.mentions.vectors import crowding
-from homonym.coref.scoring.factors import Weights, log_odds
-from homonym.coref.scoring.features import FEATURES, Pairs, describe_pairs, lift
-from homonym.coref.search.graph import Graph, GraphLevel, new_graph
+from homonym.coref.clusters.constraints import Constraints, no_constraints
+from homonym.coref.scoring.factors import Weights, chances
+from homonym.coref.scoring.features import Pairs
+from homonym.coref.search import cuts
+from homonym.coref.search.graph import Graph, anneal, graph_of
+from homonym.coref.search.pairs import Factors, Level, score_level
 from homonym.infer.random import derive_seed
-from homonym.infer.rounds import Chain, Plan, run_rounds
-from homonym.infer.schedule import Schedule, Stopping
 from homonym.kernels.compiled import Bools, Floats, Ints, Longs
-from homonym.runtime.workspace import Shared, Workspace, discard, put_away
+from homonym.runtime.workspace import Workspace
 
+MERGE, HALVE, PEEL, PEEL_THE_REST = range(4)
 # The first levels merge only what is nearly sure, so that the doubtful cases are judged on more evidence.
 _MARGINS = (2.2, 1.6, 1.1, 0.7, 0.35, 0.0)
-# The threshold's shift, by the number of mentions. It falls in a large collection, whose entities would otherwise stay
-# in pieces. It rises in a tiny one, where a word that is shared by chance looks as rare as any other.
-_SIZES, _SHIFTS = (8, 40, 1000), (0.9, 0.0, -0.33)
-# The more mentions, the more names that merely look alike, such as `Greek` and `Greece`.
-_LARGE_SIZES, _VARIANT_COSTS = (2000, 10_000, 100_000), (0.0, 0.7, 1.8)
-# For a very frequent name only. Its entities span many topics, so a large unit gets a bonus. A small one has many more
-# chance matches, and gets a penalty. And since all large units are somewhat alike, a pair that has fewer neighbour
-# links than chance would give loses the log of that ratio.
-_UNIT_SIZES, _SIZE_BONUSES = (10, 60), (-0.18, 0.52)
-_MOST_CROWDING_COST = 2.0
-_USUAL_LEVELS, _MOST_LEVELS = 12, 16  # only a very frequent name needs the last ones
+COURSE = (*[MERGE] * 11, HALVE, PEEL, PEEL_THE_REST, *[MERGE] * 4)
 TASKS = 16
 # A unit is scored again only if its best factor came near the threshold. The first level without a margin also takes
 # those that were far from it.
 _NEAR, _FAR = 0.8, 2.5
-# Factors are log-odds for each pair of mentions. A pair without one repels, or one stray edge would join two entities.
-_REPULSION = 1.0
-_MOST_LOG_ODDS = 4.0
-_FORBIDDEN = -1e6
-_SCHEDULE = Schedule(hot=0.1, cold=0.01, rounds=3)
-_UNITS_PER_TASK, _UNITS_PER_STEP = 4000, 250
 NO_FACTOR = -6.0
 
 
@@ -54,19 +40,9 @@ class Standing(NamedTuple):
 
     labels: Ints  # numbered from 0
     confidence: Floats  # the log-odds of its weakest step into its cluster; infinite before the first
-    best: Floats  # of its unit's best factor
-    changed: Bools
+    best: Floats  # of its cluster's best factor
+    changed: Bools  # its cluster has changed since it was last scored
     fresh: Bools
-
-
-class Factors(NamedTuple):
-    first: Ints
-    second: Ints
-    log_odds: Floats
-
-
-# Of a range of units: the factors of those that have one above the threshold; all that were scored, and their best.
-_Scored = Shared[tuple[Factors, Ints, Floats]]
 
 
 @dataclass(frozen=True)
@@ -74,7 +50,9 @@ class Settings:
     weights: Weights
     tasks: int = TASKS
     seed: int = 0
-    apart: Longs = field(default_factory=lambda: np.zeros((0, 2), np.int64))  # mentions that cannot link
+    constraints: Constraints = field(default_factory=no_constraints)
+    course: tuple[int, ...] = COURSE
+    search: Callable[[Graph, Longs, int, int, Workspace], Longs] = anneal
 
 
 def begin(labels: Longs, fresh: Bools) -> Standing:
@@ -93,144 +71,109 @@ def climb(
     on_level: Callable[[int, Standing], None] | None = None,
     on_pairs: Callable[[Units, Pairs], None] | None = None,
 ) -> Standing:
-    """Run the levels; the last ones only while something merges. `on_pairs` is shown all that the factors see."""
-    last_threshold = settings.weights.threshold + float(np.interp(len(standing.labels), _SIZES, _SHIFTS))
-    extra_cost = float(np.interp(len(standing.labels), _LARGE_SIZES, _VARIANT_COSTS))
-    weights = settings.weights._replace(variant_cost=settings.weights.variant_cost + extra_cost)
-    for level in range(first_level, _MOST_LEVELS):
-        threshold = last_threshold + _MARGINS[min(level, len(_MARGINS) - 1)]
-        if not space.call(_has_work, indexed, standing, level, threshold):
+    """Run the levels that have any work. `on_pairs` is shown all that the factors see."""
+    weights, one_bearer = settings.weights, space.call(chances, settings.weights.bearers, indexed.usage)
+    if first_level == 0:
+        standing = space.call(_in_order_of_names, standing, indexed.profiles.name)
+    for number, kind in list(enumerate(settings.course))[first_level:]:
+        threshold, seed = weights.threshold + _MARGINS[min(number, len(_MARGINS) - 1)], derive_seed(settings.seed, number)
+        cut = space.call(_cut, indexed, standing, kind, number, threshold, settings.constraints.together, seed)
+        if cut is None:
             continue
-        units = summarise(indexed.profiles, standing.labels, space)
-        agenda = space.call(_agenda, standing, units, len(indexed.counts), level, threshold)
+        units = summarise(indexed.profiles, cut.labels, space)
+        agenda = space.call(_agenda, standing, cut, units, len(one_bearer), kind, number, threshold)
         watch = None if on_pairs is None else functools.partial(on_pairs, units)
-        shared = space.share((indexed, units, agenda))
-        size = space.task_size(len(units.name), _UNITS_PER_TASK)
-        task = functools.partial(_score, shared, weights, threshold, watch, space.bulk_folder, size)
-        parts = list((space.executor.map if watch is None else map)(task, range(0, len(units.name), size)))
-        factors, best = space.call(_gather, parts, standing, units)
-        discard(parts)
-        del parts
-        chosen, graph, entity = space.call(_graph, factors, units, threshold, settings.apart)
+        scored = score_level(Level(indexed, one_bearer, units, agenda), weights.factor, threshold, space, watch)
+        chosen, graph, state = space.call(graph_of, scored[0], cut, threshold, settings.constraints.apart)
         if graph is not None:
-            plan = Plan(_SCHEDULE, Stopping(patience=0), settings.tasks, derive_seed(settings.seed, level))
-            entity = run_rounds([GraphLevel(graph, space)], Chain.start(entity, 0.0), plan, space.executor).chain.best
-        standing = space.call(_advance, standing, units, factors, best, chosen, entity)
-        del units, shared, task, watch, factors, graph
+            state = settings.search(graph, state, settings.tasks, seed, space)
+        standing = space.call(_advance, standing, cut, kind, *scored, chosen, state)
+        del units, agenda, watch, scored, graph
         if on_level is not None:
-            on_level(level, standing)
+            on_level(number, standing)
     return standing
 
 
-def mention_scores(labels: Ints | Longs, confidence: Floats, best: Floats) -> Floats:
-    """The chance that a mention belongs in its cluster, or, if it is alone, that it belongs in none of the others."""
-    odds = np.where(np.bincount(labels)[labels] == 1, -best, confidence)
-    return np.asarray(1 / (1 + np.exp(-odds.clip(-30, 30))), np.float32)
+def _in_order_of_names(standing: Standing, name: Ints) -> Standing:
+    """Neighbouring units then have the same candidates, whose names are aligned once."""
+    first = np.unique(standing.labels, return_index=True)[1]
+    place = np.empty(len(first), np.int32)
+    place[np.argsort(name[first], kind="stable")] = np.arange(len(first))
+    return standing._replace(labels=place[standing.labels])
 
 
 def _due(standing: Standing, level: int, threshold: float) -> Bools:
     return standing.changed | (standing.best > threshold - _FAR * (level == len(_MARGINS) - 1))
 
 
-def _has_work(indexed: MentionIndex, standing: Standing, level: int, threshold: float) -> bool:
-    if level >= _USUAL_LEVELS:
-        return bool(crowding(indexed.counts)[indexed.profiles.name[standing.changed]].any())
-    return bool((_due(standing, level, threshold) if level < len(_MARGINS) else standing.changed).any())
+def _cut(
+    indexed: MentionIndex, standing: Standing, kind: int, level: int, threshold: float, together: Longs, seed: int
+) -> cuts.Cut | None:
+    """None if the level has no work."""
+    if kind == MERGE:
+        waiting = _due(standing, level, threshold) if level < len(_MARGINS) else standing.changed
+        return cuts.whole(standing.labels) if waiting.any() else None
+    chains = cuts.chains_of(indexed, standing.labels, standing.fresh, together)
+    settled = np.bincount(chains.of_mention, ~standing.fresh)[chains.of_mention] > 0
+    confidence = np.where(settled, np.float32(np.inf), standing.confidence)
+    if kind == HALVE:
+        cut = cuts.halve(indexed, chains, confidence, np.random.default_rng(seed))
+    else:
+        cut = cuts.peel(chains, confidence, kind - PEEL)
+    return cut if len(cut.home) > standing.labels.max() + 1 else None
 
 
-def _agenda(standing: Standing, units: Units, names: int, level: int, threshold: float) -> Agenda:
-    hopeful = (standing.best > threshold - _NEAR) | (level == 0)
-    flags = standing.fresh, standing.changed, _due(standing, level, threshold), hopeful
-    return Agenda(find_leaders(units, names), *(np.bincount(standing.labels, flag) > 0 for flag in flags))
+def _agenda(
+    standing: Standing, cut: cuts.Cut, units: Units, names: int, kind: int, level: int, threshold: float
+) -> Agenda:
+    def of_units(flags: Bools) -> Bools:
+        return np.bincount(cut.labels, flags) > 0
+
+    if kind == MERGE:
+        changed, due = of_units(standing.changed), of_units(_due(standing, level, threshold))
+        hopeful = of_units((standing.best > threshold - _NEAR) | (level == 0))
+    else:
+        changed = due = hopeful = np.bincount(cut.home)[cut.home] > 1 if kind == HALVE else cut.loose
+    return Agenda(find_leaders(units, names), cut.home, cut.loose, of_units(standing.fresh), changed, due, hopeful)
 
 
-def _score(
-    shared: Shared[tuple[MentionIndex, Units, Agenda]],
-    weights: Weights,
-    threshold: float,
-    watch: Callable[[Pairs], None] | None,
-    folder: Path | None,
-    size: int,
-    start: int,
-) -> _Scored:
-    indexed, units, agenda = shared.open()
-    waiting = agenda.due[start : start + size] | agenda.hopeful[start : start + size]
-    owners, parts = (start + np.flatnonzero(waiting)).astype(np.int32), []
-    room = np.empty((_UNITS_PER_STEP * MOST_CANDIDATES, len(FEATURES)), np.float32)
-    for low in range(0, max(len(owners), 1), _UNITS_PER_STEP):
-        lists, wanted = shortlist(indexed, units, agenda, owners[low : low + _UNITS_PER_STEP])
-        pairs = describe_pairs(indexed, units, lists, wanted.nonzero(), room)
-        cost = _costs(indexed, units, pairs, weights.variant_cost)
-        parts.append((pairs.first, pairs.second, log_odds(weights, pairs.features) - cost))
-        if watch is not None:
-            watch(pairs)
-    first, second, odds = (np.concatenate(column) for column in zip(*parts, strict=True))
-    scored, starts, counts = np.unique(first, return_index=True, return_counts=True)
-    best = np.maximum.reduceat(odds, starts)
-    kept = np.repeat(best > threshold, counts)
-    return put_away((Factors(first[kept], second[kept], odds[kept]), scored, best), folder)
-
-
-def _costs(indexed: MentionIndex, units: Units, pairs: Pairs, variant_cost: float) -> Floats:
-    """What is taken off the network's log-odds, for collections larger than those that it was fitted on."""
-    name, bounds = units.name[pairs.first], units.groups.bounds
-    shortfall = -np.log(lift(pairs.features).clip(np.exp(-_MOST_CROWDING_COST), 1))
-    bonus = sum(np.interp(bounds[unit + 1] - bounds[unit], _UNIT_SIZES, _SIZE_BONUSES) for unit in pairs[:2])
-    same = name == units.name[pairs.second]
-    return np.where(same, crowding(indexed.counts[name]) * (shortfall - bonus), variant_cost).astype(np.float32)
-
-
-def _gather(parts: Sequence[_Scored], standing: Standing, units: Units) -> tuple[Factors, Floats]:
-    """All factors, and each unit's best."""
-    best, found = standing.best[units.groups.members[units.groups.bounds[:-1]]], []
-    for part in parts:
-        factors, scored, their_best = part.open()
-        best[scored] = their_best
-        found.append(list(map(np.array, factors)))  # copies, since each map holds a file open
-    return Factors._make(map(np.concatenate, zip(*found, strict=True))), best
-
-
-def _graph(factors: Factors, units: Units, threshold: float, apart: Longs) -> tuple[Longs, Graph | None, Longs]:
-    """The units that attract any other, their graph, and its state with each of them alone."""
-    attract = factors.log_odds > threshold
-    involved = np.zeros(len(units.name), np.bool_)
-    involved[factors.first[attract]] = involved[factors.second[attract]] = True
-    chosen, local = np.flatnonzero(involved), (np.cumsum(involved) - 1).astype(np.int32)
-    if not len(chosen):
-        return chosen, None, chosen
-    sizes = np.diff(units.groups.bounds)[chosen].astype(np.float64)
-
-    def symmetric(first: Ints, second: Ints, values: NDArray[Any]) -> csr_array:
-        kept = involved[first] & involved[second]
-        half = coo_array((values[kept], (local[first[kept]], local[second[kept]])), (len(chosen),) * 2).tocsr()
-        return csr_array(half + half.T)
-
-    # Units of one size may each have scored the other. The imaginary part counts the scores, for their mean.
-    margins = (factors.log_odds - np.float32(threshold)).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
-    edges = symmetric(factors.first, factors.second, margins + np.complex64(1j))
-    means = edges.data.real / edges.data.imag + _REPULSION
-    edges = csr_array(
-        (means * sizes[edges.indices] * np.repeat(sizes, np.diff(edges.indptr)), edges.indices, edges.indptr),
-        edges.shape,
-    )
-    if len(apart):
-        first, second = units.of_mention[apart].T
-        edges = csr_array(edges + symmetric(first, second, np.full(len(first), _FORBIDDEN * sizes.sum())))
-    return chosen, new_graph(edges, sizes, _REPULSION), np.arange(len(chosen))
-
-
-def _advance(standing: Standing, units: Units, factors: Factors, best: Floats, chosen: Longs, state: Longs) -> Standing:
-    sizes, unit, entity = np.diff(units.groups.bounds), standing.labels, np.arange(len(best))
+def _advance(
+    standing: Standing,
+    cut: cuts.Cut,
+    kind: int,
+    factors: Factors,
+    scored: Ints,
+    their_best: Floats,
+    chosen: Longs,
+    state: Longs,
+) -> Standing:
+    unit, count = cut.labels, len(cut.home)
+    entity = np.arange(count)
     entity[chosen] = chosen[state]
-    joined = entity[factors.first] == entity[factors.second]
-    first, second, odds = (column[joined] for column in factors)
-    step = np.full(len(entity), -np.inf, np.float32)
-    np.maximum.at(step, first, odds)
-    np.maximum.at(step, second[sizes[first] == sizes[second]], odds[sizes[first] == sizes[second]])
-    step[step == -np.inf] = np.inf
-    parts = np.bincount(entity, minlength=len(entity))
+    parts, before = np.bincount(entity, minlength=count), np.bincount(cut.home, minlength=count)
+    kept = np.bincount(entity, cut.home == cut.home[entity], count)  # of its parts, from one earlier cluster
+    changed = ((kept < parts) | (kept < before[cut.home]))[entity]
+
+    best = np.empty(count, np.float32)
+    best[unit] = standing.best
+    if kind == MERGE:
+        best[scored] = their_best
+    best[changed] = NO_FACTOR
+    steps = _steps(factors, entity, np.bincount(unit), cut.loose)[unit]
+    confidence = np.where(cut.loose[unit], steps, np.minimum(standing.confidence, steps))
     numbered = (np.cumsum(parts > 0) - 1).astype(np.int32)[entity]
-    changed = parts[entity] > 1
-    best = np.where(changed, np.float32(NO_FACTOR), best)
-    confidence = np.minimum(standing.confidence, step[unit])
-    return Standing(numbered[unit], confidence, best[unit], changed[unit], standing.fresh)
+    waiting = changed[unit] | (standing.changed if kind != MERGE else False)
+    return Standing(numbered[unit], confidence, best[unit], waiting, standing.fresh)
+
+
+def _steps(factors: Factors, entity: Longs, sizes: Longs, loose: Bools) -> Floats:
+    """The log-odds with which each unit joined a larger one. For a loose unit, they are against its best rival's."""
+    first, second, odds = factors
+    joined = entity[first] == entity[second]
+    step, rival = np.full((2, len(entity)), -np.inf, np.float32)
+    np.maximum.at(step, first[joined], odds[joined])
+    equal = joined & (sizes[first] == sizes[second]) & ~loose[first]
+    np.maximum.at(step, second[equal], odds[equal])
+    contested = ~joined & loose[first] & ~loose[second]
+    np.maximum.at(rival, first[contested], odds[contested])
+    return np.where(step == -np.inf, np.float32(np.inf), step - np.logaddexp(np.float32(0), rival))

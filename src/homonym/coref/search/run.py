@@ -104,7 +104,7 @@ def _climb(
     checkpoint: Checkpoint,
 ) -> levels.Standing:
     weights = weights_of(state.settings, None)
-    settings = levels.Settings(weights, choices.tasks or levels.TASKS, choices.seed, state.constraints.apart)
+    settings = levels.Settings(weights, choices.tasks or levels.TASKS, choices.seed, state.constraints)
     with progress("Clustering, in levels") as advance:  # they differ too much in length to tell the time left
         indexed, done = index_mentions(state.corpus.mentions, vectors, lengths, standing.fresh, space), 0
         if (saved := checkpoint.load()) is not None:

@@ -1,7 +1,7 @@
 """Fitting the factor to labelled mentions, on the pairs that the model itself meets as it merges."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +9,10 @@ from scipy.sparse import csr_array
 
 from homonym.coref.blocking.collection import MentionIndex, index_mentions
 from homonym.coref.blocking.units import Units
-from homonym.coref.mentions.corpus import Corpus
-from homonym.coref.mentions.vectors import weigh
-from homonym.coref.scoring.factors import Weights
-from homonym.coref.scoring.features import Pairs
-from homonym.coref.search.levels import Settings, begin, climb
+from homonym.coref.mentions.corpus import Corpus, vectors_of
+from homonym.coref.scoring.factors import Layers, Weights, network_of
+from homonym.coref.scoring.features import FEATURES, Pairs
+from homonym.coref.search.levels import Settings, Standing, begin, climb
 from homonym.kernels.compiled import Floats, Longs, kernel
 from homonym.learn.mlp import Adam, Inputs, Network, Scratch, backward, dense_inputs, forward, new_scratch
 from homonym.metrics.coreference import b_cubed, overlap
@@ -47,7 +46,7 @@ class Training(NamedTuple):
 
 
 def labelled_collection(corpus: Corpus, truth: Longs, space: Workspace) -> Labelled:
-    vectors, lengths = weigh(corpus.bags, space, corpus.mentions.loose)
+    vectors, lengths = vectors_of(corpus, space)[:2]
     return Labelled(index_mentions(corpus.mentions, vectors, lengths, np.ones(len(truth), np.bool_), space), truth)
 
 
@@ -57,16 +56,22 @@ def adapt(weights: Weights, labelled: Labelled, space: Workspace) -> Weights:
     known = int((labelled.truth >= 0).sum())
     training = Training(min(_STEPS_PER_PASS, known), 4e-3, 0.03 / known**0.5)
     for _ in range(_PASSES):
-        seen.append(training_examples(fitted, labelled, _MOST_EXAMPLES_PER_PASS, random, space)[0])
-        fitted = fit(weights, pool(seen), training, random, anchored=True)
+        seen.append(training_examples(fitted, labelled, _MOST_EXAMPLES_PER_PASS, random, space))
+        fitted = weights._replace(factor=fit(weights.factor, pool(seen), training, random, anchored=True))
     tried = [fitted._replace(threshold=threshold) for threshold in _THRESHOLDS]
     return max(tried, key=lambda candidate: _b_cubed(candidate, labelled, space))
 
 
+def cluster_anew(
+    labelled: Labelled, settings: Settings, space: Workspace, on_pairs: Callable[[Units, Pairs], None] | None = None
+) -> Standing:
+    start = begin(np.arange(len(labelled.truth)), np.ones(len(labelled.truth), np.bool_))
+    return climb(labelled.indexed, start, settings, space, on_pairs=on_pairs)
+
+
 def _b_cubed(weights: Weights, labelled: Labelled, space: Workspace) -> float:
     known = labelled.truth >= 0
-    start = begin(np.arange(len(known)), np.ones(len(known), np.bool_))
-    truth, labels = labelled.truth[known], climb(labelled.indexed, start, Settings(weights), space).labels[known]
+    truth, labels = labelled.truth[known], cluster_anew(labelled, Settings(weights), space).labels[known]
     table = overlap(*(np.unique(each, return_inverse=True)[1] for each in (truth, labels)))
     precision, recall = (part / whole for part, whole in b_cubed(table))
     return float(2 * precision * recall / (precision + recall))
@@ -74,26 +79,26 @@ def _b_cubed(weights: Weights, labelled: Labelled, space: Workspace) -> float:
 
 def training_examples(
     weights: Weights, labelled: Labelled, most: int, random: np.random.Generator, space: Workspace
-) -> tuple[Examples, Longs]:
-    """Cluster the mentions. Return about `most` of the pairs that were scored, and the clusters.
+) -> Examples:
+    """Cluster the mentions. Return about `most` of the pairs that were scored.
 
     A pair's target is 1 or 0 if both units are pure. Otherwise it lies between the cosine of their counts of true
     entities and the share of their pairs of mentions that are one entity, so that mixtures do not attract mixtures.
     """
-    truth, parts = labelled.truth, []
+    truth = labelled.truth
+    parts = [Examples(np.zeros((0, len(FEATURES)), np.float32), *np.zeros((2, 0), np.float32))]
     known = np.flatnonzero(truth >= 0)
     share = most / (4 * len(truth))
-    counted: dict[int, csr_array] = {}
+    counted: list[tuple[Units, csr_array]] = []
 
     def note(units: Units, pairs: Pairs) -> None:
-        count, sizes = len(units.name), np.diff(units.groups.bounds)
-        if count not in counted:
-            counted.clear()
+        count, sizes = len(units.names), np.diff(units.groups.bounds)
+        if not counted or counted[0][0] is not units:
             table = csr_array((np.ones(len(known)), (units.of_mention[known], truth[known])), (count, truth.max() + 1))
             lengths = np.sqrt((table * table).sum(axis=1)) ** (1 - _IMPURITY) * table.sum(axis=1) ** _IMPURITY
             table.data /= np.repeat(lengths, np.diff(table.indptr))
-            counted[count] = table
-        table = counted[count]
+            counted[:] = [(units, table)]
+        table = counted[0][1]
         labelled = np.diff(table.indptr) > 0
         # A mistake costs more between large units, and there are few of them to learn from.
         importance = sizes[pairs.first] ** 0.75 * (sizes[pairs.second] / sizes[pairs.first]) ** 0.15
@@ -103,10 +108,9 @@ def training_examples(
         weight = importance[kept] / chance[kept]
         parts.append(Examples(pairs.features[kept], targets.astype(np.float32), weight.astype(np.float32)))
 
-    start = begin(np.arange(len(truth)), np.ones(len(truth), np.bool_))
     settings = Settings(weights._replace(threshold=weights.threshold - _DARING), seed=int(random.integers(1 << 31)))
-    labels = climb(labelled.indexed, start, settings, space, on_pairs=note).labels
-    return pool(parts), labels.astype(np.int64)
+    cluster_anew(labelled, settings, space, note)
+    return pool(parts)
 
 
 def pool(parts: Sequence[Examples]) -> Examples:
@@ -114,14 +118,14 @@ def pool(parts: Sequence[Examples]) -> Examples:
 
 
 def fit(
-    start: Weights, examples: Examples, training: Training, random: np.random.Generator, *, anchored: bool = False
-) -> Weights:
+    start: Layers, examples: Examples, training: Training, random: np.random.Generator, *, anchored: bool = False
+) -> Layers:
     """Adam on the cross-entropy, with a rate that falls to 0. Examples are drawn by their weight."""
     if not len(examples.targets):
         return start
     # Steps are taken as if the features were centred, which the first layer's bias then makes up for.
     centre = examples.features[:: len(examples.features) // 20_000 + 1].mean(axis=0)
-    adam = Adam(start.network(), memory=0.99, epsilon=1e-8)
+    adam = Adam(network_of(start), memory=0.99, epsilon=1e-8)
     layers, scratch = _layers(adam.network), new_scratch(adam.network)
     layers[0][-1] += (centre[:, None] * layers[0][:-1]).sum(axis=0)
     for layer, anchor, pull in zip(layers, _layers(adam.anchor), _layers(adam.pull), strict=True):
@@ -133,10 +137,10 @@ def fit(
         add_gradient(adam.network, inputs, examples.targets[rows], adam.gradient, scratch)
         adam.step(training.rate * min(step / 50, 1 - step / (training.steps + 1)))
     layers[0][-1] -= (centre[:, None] * layers[0][:-1]).sum(axis=0)
-    return Weights(layers)
+    return layers
 
 
-def _layers(network: Network) -> tuple[Floats, ...]:
+def _layers(network: Network) -> Layers:
     return *network.hidden, network.output.reshape(-1, 1)
 
 

@@ -1,7 +1,7 @@
 """The labelled collections that the default clustering weights are fitted on, all made from training files.
 
 They differ in size, in the length of their contexts and in how ambiguous their names are, so that the factor has to
-read those from the collection. The names that `person-x` hides are left out.
+read those from the mentions. The names that `person-x` hides are left out.
 """
 
 import random
@@ -14,6 +14,7 @@ from typing import NamedTuple
 import homonym
 from homonym.coref.mentions.personx import hidden_windows
 from homonym.records import Document
+from tools.clusterer.casts import common_name, invented, nicknamed, recast
 
 Collection = list[Document]  # a mention's label is its "cluster"
 
@@ -33,19 +34,47 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     held_out = {m["cluster"] for d in homonym.read(data / "coref/person-x.jsonl.gz") for m in d["mentions"]}
     articles = [a for a in articles if len(a["text"]) > 1500 and held_out.isdisjoint(a["id"].split())]
     people = _people(articles, held_out)
-    yield Family("authors", 3, [authors, *(_varied(part, draw) for part in _authors(authors, draw))])
-    yield Family("events", 0.3, [events])
-    yield Family("news", 1, [_open(draw.sample(news, size), share, draw) for size, share in _SAMPLES])
-    yield Family("diseases", 3, [_open(draw.sample(diseases, size), share, draw) for size, share in _SAMPLES * 8])
-    yield Family("links", 4, [_open(draw.sample(articles, size), 1, draw) for size in (3, 10, 40, 500)])
-    yield Family("rare links", 1.5, [_rare_links(articles, size, draw) for size in (10, 40, 150, 450)])
+    yield Family("authors", 4, [authors, *(_varied(part, draw) for part in _authors(authors, draw))])
+    yield Family("events", 1.5, [events, events[: len(events) // 3], events[-len(events) // 3 :]])
+    yield Family("news", 1.5, [_open(draw.sample(news, size), share, draw) for size, share in _SAMPLES])
+    yield Family("diseases", 1.5, [_open(draw.sample(diseases, size), share, draw) for size, share in _SAMPLES * 2])
+    yield Family("links", 2, [_open(draw.sample(articles, size), 1, draw) for size in (3, 10, 40, 300)])
+    yield Family("rare links", 1, [_rare_links(articles, size, draw) for size in (10, 40, 150, 450)])
     yield Family("person-x", 4, list(_person_x(articles, people, draw)))
     stories = _stories(news)
     yield Family("namesakes", 4, [_varied(_namesakes(articles, stories, people, draw), draw) for _ in range(140)])
-    yield Family("notes", 3, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
+    yield Family("notes", 2.5, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
+    for name, weight in _OWN.items():
+        documents = _labelled(data / f"own/{name}/train.jsonl.gz")
+        yield Family(name, weight, [_part(documents, share, draw) for share in _SHARES])
+    novels = _labelled(data / "names/novels-train.jsonl.gz")
+    books = [[nicknamed([book], draw)[0]] for book in novels]
+    yield Family("novels", 2, [novels, nicknamed(novels, draw), *(_part(novels, 0.3, draw) for _ in range(4)), *books])
+    yield Family("invented", 3, [invented(data, number) for number in range(120)])
+    yield Family("recast", 2, [recast(_open(draw.sample(news, size), 1, draw), draw) for size in (30, 100, 300) * 3])
 
 
-_SAMPLES = [(5, 1.0), (30, 1.0), (100, 0.25), (100, 0.25), (100, 0.5), (300, 0.25)]
+_SAMPLES = [(5, 1.0), (30, 1.0), (100, 0.25), (100, 0.25), (100, 0.5), (300, 0.25), (500, 1.0)]
+_OWN = {"schnitzler": 1.5, "mitford": 1.5, "bsnlp-pl": 1.5, "hipe-de": 1, "lgl": 1, "fair": 0.5, "darwin": 0.5}
+_SHARES = (1, 0.6, 0.3, 0.1, 0.03)
+
+
+def _labelled(path: Path) -> Collection:
+    """Every mention is open. Its label is its entity, else its cluster, and it may have neither."""
+    return [
+        document
+        | {
+            "mentions": [
+                {"start": m["start"], "end": m["end"], "cluster": m.get("entity") or m.get("cluster")}
+                for m in document["mentions"]
+            ]
+        }
+        for document in homonym.read(path)
+    ]
+
+
+def _part(documents: Collection, share: float, draw: random.Random) -> Collection:
+    return draw.sample(documents, max(2, round(share * len(documents))))
 
 
 def _name(document: Document) -> str:
@@ -122,7 +151,7 @@ def _uses(articles: Collection, names: list[str], window: int) -> Collection:
 
 
 def _person_x(articles: Collection, people: list[str], draw: random.Random) -> Iterator[Collection]:
-    for count, pool, window in ((12, 30, 300), (25, 60, 150), (40, 50, 300), (100, 150, 300), (60, 80, 400)):
+    for count, pool, window in ((12, 30, 300), (25, 60, 150), (40, 50, 300), (100, 150, 300), (60, 60, 200), (45, 45, 300)):
         yield _uses(articles, draw.sample(people[:pool], count), window)
     # Names of places and languages are more frequent, and say less about their contexts.
     common = Counter(m["entity"] for a in articles for m in a["mentions"] if m["entity"].isalpha())
@@ -164,7 +193,7 @@ def _namesakes(articles: Collection, stories: list[Collection], people: list[str
     window, source, documents, taken = draw.choice((150, 400, 1000, 2000)), draw.choice((0, 0, 1, 1, 2)), [], set()
     retold = draw.choice((0, 0, 0.3, 0.6))
     for _ in range(draw.choice((1, 1, 1, 1, 4))):
-        name = f"{draw.choice(people)} {draw.choice(people)}"
+        name = common_name(draw) if draw.random() < 0.6 else f"{draw.choice(people)} {draw.choice(people)}"
         largest, slope = draw.choice((10, 30, 60, 120)), draw.uniform(0.8, 1.8)
         for rank in range(1, draw.choice((3, 10, 30, 60))):
             size = max(1, int(largest / rank**slope))

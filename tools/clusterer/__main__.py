@@ -1,0 +1,142 @@
+"""Fit the default clustering weights from nothing. It needs the dependency group `tables`.
+
+    python -m tools.clusterer DATA [--without FAMILY...] [--output FILE]
+
+Every step is seeded, and the number of cores does not matter: the same kind of CPU gives the same bytes.
+"""
+
+import argparse
+import multiprocessing
+import random
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from benchmarks.cluster_sets import SPACE, are_placed_right, corpus_of
+from homonym.coref.mentions.spans import open_mentions
+from homonym.coref.scoring.confidence import SCORE_FEATURES, score_features
+from homonym.coref.scoring.factors import DEFAULTS, Layers, Weights, save_weights
+from homonym.coref.scoring.features import BEARER_FEATURES, COLUMN, FEATURES
+from homonym.coref.search.levels import Settings
+from homonym.coref.training.fitting import (
+    Examples,
+    Labelled,
+    Training,
+    cluster_anew,
+    fit,
+    labelled_collection,
+    pool,
+    training_examples,
+)
+from homonym.formats.mediawiki.articles import resolve_documents
+from tools.clusterer.collections import Collection, Family, families
+
+HIDDEN = (64, 16)
+PASSES = (Training(3000, 6e-3, 3e-4), Training(6000, 5e-3, 3e-4), Training(20000, 4e-3, 2e-4))
+SMALL_NETWORKS = Training(4000, 6e-3, 3e-4)
+EXAMPLES_PER_WEIGHT = 20_000
+
+
+class Member(NamedTuple):
+    """A family counts by its weight, and a collection within it by the root of its size."""
+
+    labelled: Labelled
+    share: float
+
+
+MEMBERS: list[Member] = []  # forked workers read it
+
+
+def labelled_of(collection: Collection) -> Labelled:
+    documents = [document | {"id": number} for number, document in enumerate(collection)]
+    random.Random(0).shuffle(documents)
+    numbers = {None: -1}
+    truth = [numbers.setdefault(m.get("cluster"), len(numbers) - 1) for d in documents for m in open_mentions(d)]
+    return labelled_collection(corpus_of(documents), np.array(truth), SPACE)
+
+
+def members_of(family: Family) -> list[Member]:
+    usable = [c for c in family.collections if sum(m.get("cluster") is not None for d in c for m in d["mentions"]) > 1]
+    labelled = list(map(labelled_of, usable))
+    shares = np.sqrt([len(each.truth) for each in labelled])
+    return list(map(Member, labelled, family.weight * shares / shares.sum()))
+
+
+def random_layers(widths: tuple[int, ...], draw: np.random.Generator) -> Layers:
+    shapes = zip(widths, (*widths[1:], 1), strict=True)
+    return tuple(draw.normal(0, 0.5 / rows**0.5, (rows + 1, columns)).astype(np.float32) for rows, columns in shapes)
+
+
+def first_factor(draw: np.random.Generator) -> Layers:
+    """Random weights, but for one path that favours equal names, so that the first pass sees merged units."""
+    layers = random_layers((len(FEATURES), *HIDDEN), draw)
+    layers[0][:, 0], layers[1][0, 0], layers[2][0, 0], layers[2][-1] = 0, 1, 1, -3
+    layers[0][[COLUMN["name"], COLUMN["context"]], 0] = 2, 6
+    return layers
+
+
+def bearer_examples(labelled: Labelled, *_: object) -> Examples:
+    """For each name that several documents use, the share of their pairs that mean the same by it."""
+    indexed, known = labelled.indexed, labelled.truth >= 0
+    first = known & (indexed.local.rows[:, 0] == np.arange(len(known)))
+    name, shape = indexed.profiles.name[first], (len(indexed.usage), labelled.truth.max() + 1)
+    table = csr_array((np.ones(len(name)), (name, labelled.truth[first])), shape)
+    uses = table.sum(axis=1)
+    shared = uses > 1
+    same = ((table * table).sum(axis=1) - uses)[shared] / (uses * (uses - 1))[shared]
+    return Examples(indexed.usage[shared], same.astype(np.float32), np.sqrt(uses[shared], dtype=np.float32))
+
+
+def pair_examples(labelled: Labelled, weights: Weights, share: float, draw: np.random.Generator) -> Examples:
+    return training_examples(weights, labelled, int(EXAMPLES_PER_WEIGHT * share), draw, SPACE)
+
+
+def score_examples(labelled: Labelled, weights: Weights, *_: object) -> Examples:
+    labels, confidence, best = cluster_anew(labelled, Settings(weights), SPACE)[:3]
+    known = labelled.truth >= 0
+    right = are_placed_right(labelled.truth[known], labels[known]).astype(np.float32)
+    return Examples(score_features(labels, confidence, best)[known], right, np.ones_like(right))
+
+
+def _examples_of(make, weights: Weights | None, seed: int, number: int) -> Examples:
+    labelled, share = MEMBERS[number]
+    found = make(labelled, weights, share, np.random.default_rng([seed, number]))
+    return found._replace(weights=found.weights * np.float32(share / max(found.weights.sum(), 1)))
+
+
+def examples(make, weights: Weights | None, draw: np.random.Generator) -> Examples:
+    seed = int(draw.integers(1 << 31))
+    jobs = [(make, weights, seed, number) for number in range(len(MEMBERS))]
+    first = _examples_of(*jobs[0])  # the workers inherit the compiled kernels
+    with multiprocessing.get_context("fork").Pool() as workers:
+        return pool([first, *workers.starmap(_examples_of, jobs[1:], chunksize=1)])
+
+
+def fit_weights(seed: int = 0) -> Weights:
+    draw, seen = np.random.default_rng(seed), []
+    bearers = random_layers((len(BEARER_FEATURES), 16), draw)
+    bearers = fit(bearers, examples(bearer_examples, None, draw), SMALL_NETWORKS, draw)
+    weights = Weights(first_factor(draw), bearers, random_layers((len(SCORE_FEATURES), 16), draw))
+    for training in PASSES:
+        seen = [*seen[-1:], examples(pair_examples, weights, draw)]
+        weights = weights._replace(factor=fit(weights.factor, pool(seen), training, draw))
+    calibration = fit(weights.calibration, examples(score_examples, weights, draw), SMALL_NETWORKS, draw)
+    parts = weights.factor, bearers, calibration
+    return Weights(*(tuple(layer.round(4) for layer in layers) for layers in parts))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--without", nargs="*", default=[], help="families of collections to leave out")
+    parser.add_argument("--output", type=Path, default=DEFAULTS)
+    given = parser.parse_args()
+    for family in families(given.data, list(resolve_documents(given.data / "wiki/train.xml.bz2"))):
+        MEMBERS.extend(members_of(family) if family.name not in given.without else ())
+    save_weights(fit_weights(), given.output)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""Invented names in real texts: relatives, nicknames, and strangers who share a name."""
+
+import functools
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from random import Random
+
+from faker.providers.person.en_US import Provider
+from nicknames import NickNamer
+
+from homonym.records import Document
+from tools.ranker.invented import invented_trial
+
+_nicknames = functools.cache(NickNamer)
+_FULL_NAME = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+")
+
+
+def common_name(draw: Random) -> str:
+    """The census's commonest names, the very commonest most often."""
+    tables = draw.choice((Provider.first_names_male, Provider.first_names_female)), Provider.last_names
+    return " ".join(draw.choices(list(table), [share**2 for share in table.values()])[0] for table in tables)
+
+
+def invented(data: Path, number: int) -> list[Document]:
+    """The ranker's invented stories, in many languages. Those whom its list lacks have no label."""
+    return [
+        document | {"mentions": [m | {"entity": None, "cluster": m["entity"]} for m in document["mentions"]]}
+        for document in invented_trial(data, number).gold
+    ]
+
+
+def nicknamed(books: list[Document], draw: Random) -> list[Document]:
+    """Those whom a book calls by one name get another, and are at times called by a short form of it."""
+    names = [name for name in (*Provider.first_names_female, *Provider.first_names_male) if _short_forms(name)]
+    casts: dict[str, list[str]] = {}
+
+    def rename(label: str, written: str, _: bool) -> str:
+        if written not in Provider.first_names:
+            return written
+        if label not in casts:
+            name = draw.choice(names)
+            casts[label] = [name] * draw.choice((1, 2, 4)) + draw.sample(_short_forms(name), 1)
+        return draw.choice(casts[label])
+
+    single = {m["cluster"] for b in books for m in b["mentions"] if " " in b["text"][m["start"] : m["end"]]}
+    return [_rewritten(book, lambda c, w, f: w if c in single else rename(c, w, f)) for book in books]
+
+
+def recast(stories: list[Document], draw: Random) -> list[Document]:
+    """People of one story become a family, and some in different stories get the same common name."""
+    forms: dict[str, tuple[list[str], list[str]]] = {}
+    shared, commons = defaultdict(set), [common_name(draw) for _ in range(len(stories) // 30 + 1)]
+    for number, story in enumerate(stories):
+        written = {m["cluster"]: story["text"][m["start"] : m["end"]] for m in reversed(story["mentions"])}
+        cast = [label for label, name in written.items() if _FULL_NAME.fullmatch(name) and label not in forms]
+        cast = [label for label in cast if written[label].split()[0] in Provider.first_names]
+        if len(cast) > 1 and draw.random() < 0.5:
+            surname, titles = written[cast[0]].split()[1], draw.sample(["Mr.", "Mrs.", "Miss", "", ""], 5)
+            for label, title in zip(cast[: draw.randint(2, 5)], titles, strict=False):
+                forms[label] = _relative(surname, title, draw)
+        elif cast and number not in shared[name := draw.choice(commons)]:
+            shared[name].add(number)
+            forms[cast[0]] = [name], [name, *[name.split()[1]] * 3]
+
+    def rename(label: str, written: str, is_first: bool) -> str:
+        return draw.choice(forms[label][not is_first]) if label in forms else written
+
+    return [_rewritten(story, rename) for story in stories]
+
+
+def _relative(surname: str, title: str, draw: Random) -> tuple[list[str], list[str]]:
+    """How someone is introduced, and what they are called later."""
+    is_male = title == "Mr." or (not title and draw.random() < 0.5)
+    forename = draw.choice(list(Provider.first_names_male if is_male else Provider.first_names_female))
+    familiar = [forename] * 2 + draw.sample(_short_forms(forename), min(len(_short_forms(forename)), 1))
+    if not title:
+        return [f"{forename} {surname}", f"{'Mr.' if is_male else 'Miss'} {forename} {surname}", forename], familiar
+    titled = [f"{title} {surname}"] * 3
+    return (titled, titled) if draw.random() < 0.6 else ([f"{forename} {surname}", *titled[:1]], titled + familiar[:1])
+
+
+def _short_forms(name: str) -> list[str]:
+    return [short.title() for short in sorted(_nicknames().nicknames_of(name))]
+
+
+def _rewritten(document: Document, rename: Callable[[str, str, bool], str]) -> Document:
+    """`rename` is given a mention's label, its text, and whether it is the label's first in the document."""
+    old, text, position, mentions, seen = document["text"], "", 0, [], set()
+    for mention in sorted(document["mentions"], key=lambda each: each["start"]):
+        if mention["start"] >= position:
+            name = rename(mention["cluster"], old[mention["start"] : mention["end"]], mention["cluster"] not in seen)
+            text, position = text + old[position : mention["start"]] + name, mention["end"]
+            mentions.append(mention | {"start": len(text) - len(name), "end": len(text)})
+            seen.add(mention["cluster"])
+    return document | {"text": text + old[position:], "mentions": mentions}
