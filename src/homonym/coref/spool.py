@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from homonym.coref.clusters.answers import Answers
 from homonym.coref.clusters.explanation import replace_reasons
 from homonym.coref.clusters.identity import id_text
 from homonym.coref.mentions.corpus import Corpus, Part, join_parts, read_part
@@ -30,15 +31,6 @@ BATCH_CHARACTERS = 600_000
 
 # A batch's documents, each with its `mentions`, or where they are.
 _Kept = list[Document] | Path | Batch
-
-
-class Answers(NamedTuple):
-    """For each mention that was read."""
-
-    ids: Longs
-    scores: Floats
-    types: Bytes  # of its cluster, as a place in the finder's TYPES
-    explanations: Ragged | None  # as JSON
 
 
 class Spool:

@@ -12,6 +12,7 @@ from homonym.kb.shards import NIL, keys_of_lists
 from homonym.kernels.compiled import Doubles, Longs
 from homonym.linking import passages
 from homonym.linking.batch import MISSED, Batch, Found, Mentions, Ranking, mentions_at
+from homonym.linking.detection.spotting import with_other_names
 from homonym.linking.lexicon import Lexicon
 from homonym.records import Document, Mention
 from homonym.storage.tables import distinct, group_rows, owners, take
@@ -26,8 +27,11 @@ _SERIOUS_DOUBT = 0.1  # a less likely NIL is not what an explanation should argu
 
 
 class Method(Protocol):
-    def find(self, batch: Batch, strictness: float) -> Found:
-        """Below a `strictness` of 1, less likely mentions are found too."""
+    def find(self, batch: Batch, strictness: float, *, guess_unknown: bool = True) -> Found:
+        """Below a `strictness` of 1, less likely mentions are found too.
+
+        With `guess_unknown`, a method that has learned no detector may offer what merely looks like a name.
+        """
 
     def rank(self, batch: Batch, mentions: Mentions) -> Ranking: ...
 
@@ -39,6 +43,7 @@ class Request:
     top: int = 0
     explain: bool = False
     threshold: float | None = None
+    all_names: bool = False  # the name finder adds those that the KB lacks
 
     def __post_init__(self) -> None:
         if self.top < 0:
@@ -75,7 +80,7 @@ def _link_batch(lexicon: Lexicon, method: Method, documents: Sequence[Document],
     batch = Batch(
         lexicon, pack([document["text"] for document in documents]), field_terms(documents), years_of(documents)
     )
-    mentions, given, detection = _collect_mentions(batch, method, documents, request.threshold)
+    mentions, given, detection = _collect_mentions(batch, method, documents, request)
     answers: list[Mention] = []
     unknown = []
     if given:
@@ -89,7 +94,7 @@ def _link_batch(lexicon: Lexicon, method: Method, documents: Sequence[Document],
 
 
 def _collect_mentions(
-    batch: Batch, method: Method, documents: Sequence[Document], threshold: float | None
+    batch: Batch, method: Method, documents: Sequence[Document], request: Request
 ) -> tuple[Mentions, list[Mention], Doubles]:
     """The given spans, and those found in the documents that give none; their records; how sure each is."""
     lists = [document.get("mentions") for document in documents]
@@ -104,7 +109,10 @@ def _collect_mentions(
     keys = keys_of_lists([each or () for each in candidates])
 
     if searched := [each is None for each in lists] if None in lists else None:
-        found = method.find(batch, 1.0 if threshold is None else min(max(threshold * 2.5, 0.1), 1.0))
+        threshold = request.threshold
+        strictness = 1.0 if threshold is None else min(max(threshold * 2.5, 0.1), 1.0)
+        found = method.find(batch, strictness, guess_unknown=not request.all_names)
+        found = with_other_names(batch, found) if request.all_names else found
         owner = np.searchsorted(batch.tokens.bounds, found.first, side="right") - 1
         kept = np.flatnonzero(np.array(searched)[owner] & (found.probability >= (threshold or 0)))
         order = np.argsort(np.append(document, owner[kept]), kind="stable")

@@ -5,6 +5,7 @@ implicit, such as the order of the features, is frozen in `format-N.json`.
 """
 
 import functools
+import hashlib
 import json
 from collections.abc import Callable
 from pathlib import Path
@@ -48,15 +49,42 @@ def _model_1(metadata: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
 
 
 def _weights_1(weights: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
-    """The clusterer's features get their names."""
-    return weights | {"version": 2} | _implicit(1)["clustering weights"], arrays
+    """Learned weights carry over: each feature that is gone is `replaced` by a sum of present ones and a constant, "".
+
+    The default weights relied on the size of the collection, which gave wrong results. They give way to the present
+    ones, as does every part that `migrated` weights lack.
+    """
+    implicit, rest = _implicit(1)["clustering weights"], {"format": weights["format"], "version": 2, "migrated": True}
+    if hashlib.sha256(json.dumps(weights["layers"]).encode()).hexdigest() == implicit["defaults"]:
+        return rest | {"threshold": weights["threshold"]}, arrays
+    first, *others = weights["layers"]
+    rows = {"": np.array(first[-1], np.float64)}
+    for old, row in zip(implicit["features"], first[:-1], strict=True):
+        for new, factor in implicit["replaced"].get(old, {old: 1}).items():
+            rows[new] = rows.get(new, 0) + factor * np.array(row, np.float64)
+    biases = rows.pop("")
+    layers = [np.stack([*rows.values(), biases]).round(6).tolist(), *others]
+    return rest | {"features": list(rows), "layers": layers, "threshold": weights["threshold"]}, arrays
 
 
 def _state_1(metadata: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
-    """The channels and features get their names. Every state of the full method already held its weights."""
-    settings = metadata["settings"]
+    """The frames take the channel of the names' words, which the aligner has no use for. Types are not known yet."""
+    settings, arrays = metadata["settings"], dict(arrays)
     if "weights" in settings:
-        settings = settings | {"weights": _weights_1(settings["weights"], {})[0] | {"migrated": True}}
+        settings = settings | {"weights": _weights_1(settings["weights"], {})[0]}
+    bounds, terms, frames = arrays["bags.bounds"], arrays["bags.terms"], arrays.pop("bags.frames")
+    kept, count = terms >> 28 != 6, len(frames)
+    bounds = np.append(0, np.cumsum(kept))[bounds]
+    ends = np.repeat(bounds[1:], frames.shape[1])
+    del arrays["mentions.loose"]
+    arrays |= {
+        "bags.bounds": bounds + np.arange(count + 1) * frames.shape[1],
+        "bags.terms": np.insert(terms[kept], ends, frames.ravel() | 6 << 28),
+        "bags.counts": np.insert(arrays["bags.counts"][kept], ends, 1),
+        "mentions.types": np.zeros((count, 4), np.uint8),
+        "mentions.own_type.bounds": np.zeros(count + 1, np.int64),
+        "mentions.own_type.values": np.zeros(0, np.uint8),
+    }
     return metadata | {"settings": settings} | _implicit(1)["clustering state"], arrays
 
 

@@ -5,30 +5,28 @@ import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from homonym.coref.clusters.answers import answer
 from homonym.coref.clusters.constraints import add_requests, parse_requests, read_requests
 from homonym.coref.clusters.describe import describe_clusters
-from homonym.coref.clusters.identity import cluster_ids, list_changes
-from homonym.coref.mentions.corpus import merge_vocabularies
-from homonym.coref.mentions.vectors import weigh
+from homonym.coref.clusters.identity import list_changes
+from homonym.coref.mentions.corpus import vectors_of
 from homonym.coref.scoring import factors
-from homonym.coref.search.levels import mention_scores
-from homonym.coref.search.run import Found, search
-from homonym.coref.spool import Answers, Spool
+from homonym.coref.search.run import search
+from homonym.coref.spool import Spool
 from homonym.coref.state.growth import update
-from homonym.coref.state.settings import Choices, settle, settle_weights
-from homonym.coref.state.stored import State, Verdicts, holding_state, new_state, save_state
+from homonym.coref.state.settings import Choices, settle, settle_weights, weights_of
+from homonym.coref.state.stored import State, holding_state, new_state, save_state
 from homonym.coref.training.labelled import learn
 from homonym.formats.documents import Inputs, ReadOptions, each_input, output_format, total_size
 from homonym.formats.inputs import paths_among, with_paths_listed
 from homonym.formats.results import Results
 from homonym.formats.writers import write_records
-from homonym.kernels.compiled import Longs
 from homonym.runtime.executor import open_executor
 from homonym.runtime.memory import largest_array, threads_within
 from homonym.runtime.outputs import write_in_task
 from homonym.runtime.progress import progress
 from homonym.runtime.scratch import open_workspace
-from homonym.runtime.workspace import Shared, discard
+from homonym.runtime.workspace import Shared
 from homonym.storage.files import PathLike
 from homonym.verbs.checks import check_outputs, check_outside, check_task
 
@@ -48,7 +46,7 @@ class Clustering(Results):
 
     @functools.cached_property
     def clusters(self) -> list[dict[str, Any]]:
-        """Every cluster, the state's earlier ones too, the largest first: its id, name, size, words and names."""
+        """Every cluster, the state's earlier ones too, the largest first: id, name, type, size, words and names."""
         clusters, self._describe = list(self._describe()), tuple
         return clusters
 
@@ -77,8 +75,9 @@ def cluster(
     memory: str | int | None = None,
     format: str | None = None,
     options: ReadOptions | None = None,
+    explain: bool = False,
 ) -> Clustering:
-    """Write `cluster` and `cluster_score` on every mention that has no entity. docs/clustering.md has the details.
+    """Write `cluster`, `cluster_score` and `type` on every mention that has no entity. docs/clustering.md has more.
 
     The inputs are read once. With an `output` (`-` is standard output), the documents are not held in memory.
     `clusters` and `changes` are files for the result's lists of those names.
@@ -113,23 +112,23 @@ def cluster(
         if save_weights is not None:
             factors.save_weights(factors.weights_from_json(settings["weights"], state or ""), save_weights)
 
-        spool = Spool(space, in_memory=output is None)
+        spool, used = Spool(space, in_memory=output is None), weights_of(settings, state)
         with progress("Reading", total_size(inputs)) as advance:
-            now = new_state(spool.read(inputs, options, advance), settings, space)
+            now = new_state(spool.read(inputs, options, advance, used and used.finder), settings, space)
         rows = doubtful = None
         if old is not None:
             now, rows, doubtful = update(old, now, withdrawn, space)
         mentions = now.corpus.mentions
         if requests:
             now = now._replace(constraints=space.call(add_requests, now.constraints, requests, mentions))
-        vectors, lengths = weigh(now.corpus.bags, space, mentions.loose if settings["method"] == "full" else None)
+        vectors, lengths, corpus = vectors_of(now.corpus, space, by_name=settings["method"] == "full")
+        vocabulary = corpus.vocabularies[0].open()
         if state is None:
-            discard(now.corpus.bags)
-            now.corpus.bags.clear()
+            corpus.bags.clear()
+        now = now._replace(corpus=corpus)
         found = search(now, doubtful, vectors, lengths, choices, space, checkpoint)
 
-        ids, answers = space.call(_answer, found, now.verdicts, now.generation, rows)
-        vocabulary = merge_vocabularies(now.corpus.vocabularies, space)
+        ids, answers = answer(now, found, rows, (vectors, lengths) if explain else None, space)
         # The outputs come first: if one fails, the state is as it was.
         result = Clustering(spool.labelled(answers) if output is None else ())
         result.score, result.changes = found.score, []
@@ -146,17 +145,8 @@ def cluster(
         if state is not None:
             verdicts = now.verdicts._replace(cluster=ids, confidence=found.confidence, best=found.best)
             settings = settings | {"bias": found.bias or settings["bias"]}
-            save_state(
-                state, State(now.corpus, verdicts, now.constraints, settings, now.generation + 1), vocabulary, space
-            )
+            save_state(state, State(corpus, verdicts, now.constraints, settings, now.generation + 1))
         return result
-
-
-def _answer(found: Found, verdicts: Verdicts, generation: int, rows: Longs | None) -> tuple[Longs, Answers]:
-    """Every mention's cluster id, and the answers for the run's own mentions, which are at `rows` of the state."""
-    ids = cluster_ids(found.labels, verdicts.key, verdicts.cluster, generation)
-    scores = mention_scores(found.labels, found.confidence, found.best)
-    return ids, Answers(ids, scores) if rows is None else Answers(ids[rows], scores[rows])
 
 
 def _write_clusters(shared: Shared[tuple[Any, ...]], path: PathLike) -> None:

@@ -45,7 +45,7 @@ def resolve(
 
     A long run from files to a file or a state resumes if it was stopped, whether in linking or in clustering.
     """
-    model, request, inputs = load(model), Request(top, explain, threshold), with_paths_listed(inputs)
+    model, request, inputs = load(model), Request(top, explain, threshold, all_names=True), with_paths_listed(inputs)
     check_output(output, [*paths_among(inputs), model.folder])
     check_output(new_entities, [*paths_among(inputs), model.folder, state])
     refuse_to_share(output, new_entities)
@@ -65,7 +65,7 @@ def resolve(
             job = stack.enter_context(open_linking(linker, inputs, request, options, beside, kept_as))
             linked = Stored(job.folder.name, list(link_shards(job, linker, request, inputs, options, unclustered=True)))
             return_memory()
-        clustering = cluster(linked, output, state=state, format=format, seed=seed, **resources._asdict())
+        clustering = cluster(linked, output, state=state, format=format, seed=seed, explain=explain, **resources._asdict())
     if new_entities is not None:
         # A state remembers clusters that were added to the model since, and perhaps corrected or removed.
         met = model._has_met([found["id"] for found in clustering.clusters])
@@ -77,6 +77,7 @@ def _as_entity(found: dict[str, Any]) -> Entity:
     return {
         "id": found["id"],
         "name": found["name"].strip() or found["id"],
+        "type": found["type"],
         "aliases": [name for name in found["names"] if name != found["name"]],
         "description": ", ".join(found["words"]),
         "popularity": found["size"],

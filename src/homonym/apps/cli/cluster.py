@@ -25,11 +25,14 @@ def _file(help: str, panel: str | None = None) -> Any:
 @with_read_options
 def command(
     inputs: Annotated[
-        list[Path] | None, typer.Argument(metavar="INPUT", help="Documents with mentions.", show_default=False)
+        list[Path] | None, typer.Argument(metavar="INPUT", help="Documents. Names are found in those without mentions.", show_default=False)
     ] = None,
     output: Output = None,
     format: OutputFormat = None,
-    clusters: Annotated[Path | None, _file("Write each cluster's name, size and telling words here.")] = None,
+    clusters: Annotated[Path | None, _file("Write each cluster's name, type, size and variants here.")] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say why each mention is in its cluster, and which other came closest.")
+    ] = False,
     state: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Add to the clustering kept here.", rich_help_panel=_STATE)
     ] = None,
@@ -42,7 +45,7 @@ def command(
     ] = None,
     changes: Annotated[Path | None, _file("Write the merges and splits of earlier clusters here.", _STATE)] = None,
     learn_from: Annotated[
-        list[Path] | None, _file("Fit the factor weights to these labelled documents. May be repeated.", _MODEL)
+        list[Path] | None, _file("Adapt the model and the name finder to labelled documents. May be repeated.", _MODEL)
     ] = None,
     weights: Annotated[Path | None, _file("Use weights that were saved before.", _MODEL)] = None,
     save_weights: Annotated[Path | None, _file("Save the weights.", _MODEL)] = None,
@@ -96,6 +99,7 @@ def command(
         memory=memory,
         format=format,
         options=options,
+        explain=explain,
     )
     report_changes(result.changes)
     if result.score is not None:

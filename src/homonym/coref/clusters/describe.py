@@ -1,4 +1,4 @@
-"""Each cluster's name, size and telling words."""
+"""Each cluster's name, type, size and telling words."""
 
 import itertools
 from collections import Counter
@@ -9,43 +9,97 @@ import numpy as np
 
 from homonym.coref.clusters.identity import id_text
 from homonym.coref.mentions.contexts import Mentions, Vocabulary
-from homonym.coref.mentions.vectors import TERM_BITS, WORDS, Vectors
+from homonym.coref.mentions.vectors import HASH_MASK, TERM_BITS, WORDS, Vectors
 from homonym.coref.ranges import Groups, group, spans
-from homonym.kernels.compiled import Longs
-from homonym.storage.tables import group_bounds, group_rows, look_up, owners, positions, ranks, take, to_strings
+from homonym.kernels.compiled import Bytes, Ints, Longs
+from homonym.names.finding.documents import TYPES
+from homonym.names.parsing import CORE, TITLED, parse_strings
+from homonym.storage.tables import (
+    Ragged,
+    from_strings,
+    group_bounds,
+    group_rows,
+    group_sums,
+    look_up,
+    owners,
+    positions,
+    ranks,
+    take,
+    to_strings,
+)
+from homonym.text.kinds import PERSON
 
 _TELLING_WORDS = 8
 _SAMPLE = 300
 _MENTIONS_AT_A_TIME = 10_000
+# How many mentions of a shorter form one mention of a fuller form outweighs.
+_FULL_PERSON, _FULL, _TITLED = 200, 4, 3
 
 
 def describe_clusters(
     ids: Longs, mentions: Mentions, vectors: Vectors, vocabulary: Vocabulary
 ) -> Iterator[dict[str, Any]]:
-    """The largest first. A name is the most frequent of the full names; `names` has them all, as they were written."""
-    distinct, labels, sizes = np.unique(ids, return_inverse=True, return_counts=True)
-    order = np.argsort(-sizes, kind="stable")
-    clusters = group(np.argsort(order)[labels], len(order))
-    for low, high in spans(clusters.bounds, _MENTIONS_AT_A_TIME):
-        bounds = clusters.bounds[low : high + 1]
-        part = Groups(bounds - bounds[0], clusters.members[bounds[0] : bounds[-1]])
-        written, full = (to_strings(take(column, part.members)) for column in (mentions.text, mentions.name))
-        words = _telling_words(part, vectors, vocabulary)
+    """The largest first. `names` has the variants as they were written, the commonest first."""
+    types = cluster_types(ids, mentions)
+    for part in _largest_first(ids):
+        written, own = (to_strings(take(column, part.members)) for column in (mentions.text, mentions.own_type))
+        first, words = part.members[part.bounds[:-1]], _telling_words(part, vectors, vocabulary)
+        names = _names(part, mentions, types)
         for number, (start, end) in enumerate(itertools.pairwise(part.bounds.tolist())):
-            votes = Counter(" ".join(name.split()) for name in full[start:end])
+            variants = Counter(" ".join(text.split()) for text in written[start:end])
             yield {
-                "id": id_text(int(distinct[order[low + number]])),
-                "name": max(votes, key=lambda name: (_fullness(name) * votes[name], len(name))),
+                "id": id_text(int(ids[first[number]])),
+                "name": names[number],
+                "type": Counter(own[start:end]).most_common(1)[0][0] or TYPES[types[first[number]]],
                 "size": end - start,
                 "words": words[number],
-                "names": [name for name, _ in Counter(written[start:end]).most_common()],
+                "names": [name for name, _ in variants.most_common()],
             }
 
 
-def _fullness(name: str) -> int:
-    """`Ysolde Brack` is a better name than a more frequent `Brack` or `Y. Brack`."""
-    parts = name.split()
-    return 4 if len(parts) > 1 and len(parts[0].rstrip(".")) > 1 and not name.islower() else 1
+def cluster_types(ids: Longs, mentions: Mentions) -> Bytes:
+    """For each mention, the place among the TYPES of the one that is likeliest over its whole cluster."""
+    labels = np.unique(ids, return_inverse=True)[1]
+    votes = np.stack([np.bincount(labels, column) for column in mentions.types.T], axis=1)
+    return np.asarray(votes.argmax(axis=1).astype(np.uint8)[labels])
+
+
+def name_clusters(ids: Longs, mentions: Mentions) -> Ragged:
+    """For each mention, its cluster's name."""
+    types, names, place = cluster_types(ids, mentions), [], np.empty(len(ids), np.int64)
+    for part in _largest_first(ids):
+        place[part.members] = len(names) + owners(part.bounds)
+        names += _names(part, mentions, types)
+    return take(from_strings(names), place)
+
+
+def spell_words(vocabulary: Vocabulary, terms: Ints | Longs) -> list[str]:
+    spellings = take(vocabulary.spellings, look_up(vocabulary.terms, terms))
+    text = spellings.values.tobytes().decode("utf-32-le", "replace")
+    return [text[start:end] for start, end in itertools.pairwise(spellings.bounds.tolist())]
+
+
+def _largest_first(ids: Longs) -> Iterator[Groups]:
+    """The clusters' mentions, a few clusters at a time."""
+    _, labels, sizes = np.unique(ids, return_inverse=True, return_counts=True)
+    clusters = group(np.argsort(np.argsort(-sizes, kind="stable"))[labels], len(sizes))
+    for low, high in spans(clusters.bounds, _MENTIONS_AT_A_TIME):
+        bounds = clusters.bounds[low : high + 1]
+        yield Groups(bounds - bounds[0], clusters.members[bounds[0] : bounds[-1]])
+
+
+def _names(clusters: Groups, mentions: Mentions, types: Bytes) -> list[str]:
+    """The commonest full form: `Ysolde Brack` rather than a more frequent `Brack`, `Y. Brack` or `Miss Brack`."""
+    written = [" ".join(name.split()) for name in to_strings(take(mentions.name, clusters.members))]
+    uses = Counter(zip(owners(clusters.bounds).tolist(), written, strict=True))
+    cluster, forms = np.array([cluster for cluster, _ in uses]), [form for _, form in uses]
+    is_person = types[clusters.members[clusters.bounds[cluster]]] == TYPES.index("person")
+    parsed = parse_strings(forms, np.where(is_person, PERSON, 0).astype(np.uint8))
+    is_full = (group_sums(parsed.words["role"] == CORE, parsed.bounds) > 1) & ~np.array(list(map(str.islower, forms)))
+    titled = parsed.traits & TITLED != 0
+    fullness = np.where(is_full, np.where(is_person, _FULL_PERSON / (1 + 2 * titled), _FULL), np.where(titled, _TITLED, 1))
+    order = np.lexsort((-np.array(list(map(len, forms))), -fullness * list(uses.values()), cluster))
+    return [forms[row] for row in order[group_bounds(cluster[order])[:-1]].tolist()]
 
 
 def _telling_words(clusters: Groups, vectors: Vectors, vocabulary: Vocabulary) -> list[list[str]]:
@@ -57,12 +111,8 @@ def _telling_words(clusters: Groups, vectors: Vectors, vocabulary: Vocabulary) -
     kept = vectors.terms[entries] >> TERM_BITS == WORDS
     cells, cell = np.unique(owner[kept] << TERM_BITS | vectors.terms[entries[kept]], return_inverse=True)
     weights = np.bincount(cell, vectors.values[entries[kept]])
-    rows = look_up(vocabulary.terms, cells & ((1 << TERM_BITS) - 1))
     order = np.lexsort((-weights, cells >> TERM_BITS))
-    order = order[rows[order] >= 0]  # a frame has no spelling
     order = order[ranks(group_bounds(cells[order] >> TERM_BITS)) < _TELLING_WORDS]
-    spellings = take(vocabulary.spellings, rows[order])
-    text = spellings.values.tobytes().decode("utf-32-le", "replace")
-    words = [text[start:end] for start, end in itertools.pairwise(spellings.bounds.tolist())]
+    words = spell_words(vocabulary, cells[order] & HASH_MASK)
     bounds = group_rows(cells[order] >> TERM_BITS, len(sizes))
     return [words[start:end] for start, end in itertools.pairwise(bounds.tolist())]

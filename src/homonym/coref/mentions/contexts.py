@@ -25,11 +25,11 @@ from homonym.coref.mentions.vectors import (
 )
 from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, kernel
 from homonym.kernels.hash_table import Tally, add, new_tally, reset
-from homonym.names.finding.documents import chances_of_types
-from homonym.names.finding.finder import Reading
+from homonym.names.finding.documents import chances_of_types, read_documents
+from homonym.names.finding.finder import Reading, kinds_of_spans
 from homonym.names.finding.tags import ANY_NAME
 from homonym.records import Document, Mention, field_values
-from homonym.storage.tables import Ragged, bounds_of, from_strings, group_rows, owners, positions, take
+from homonym.storage.tables import Ragged, bounds_of, from_strings, group_rows, owners, positions, take, to_strings
 from homonym.text.kinds import kind_of
 from homonym.text.tokens import (
     AFTER_STOP,
@@ -48,6 +48,7 @@ _LEAST_REACH, _MOST_REACH = 24, 300
 _NEARBY_REACH = 6
 LONGEST_NAME, _LONGEST_WORD = 200, 40
 _MOST_FIELD_TERMS, _MOST_NAME_WORDS = 200, 12
+_NAMES_AT_A_TIME = 20_000
 _CAPITAL_WEIGHT = 1.5
 _WORD_DECAY = ((1 + np.arange(_MOST_REACH) / 12) ** -0.7).astype(np.float32)
 _NEARBY_DECAY = ((1 + np.arange(_NEARBY_REACH) / 4) ** -0.7).astype(np.float32)
@@ -117,13 +118,25 @@ def extract(documents: Sequence[Document], reading: Reading) -> tuple[Mentions, 
         take(from_strings(text for part in written for text in part), chosen),
         take(from_strings(names), chosen),
         take(ids, at),
-        in_255ths(chances_of_types(reading, unlinked, first, last)),
+        _in_255ths(chances_of_types(reading, unlinked, first, last)),
         from_strings(map(_own_type, unlinked)),
     )
     return kept, bags, vocabulary
 
 
-def in_255ths(chances: Floats) -> Bytes:
+def with_types(mentions: Mentions) -> Mentions:
+    """A state of format 1 has no types, and no text to find them in. Its names are then read by themselves."""
+    if mentions.types.any() or not len(mentions.types):
+        return mentions
+    _, first, name = np.unique(mentions.exact, return_index=True, return_inverse=True)
+    parts = []
+    for rows in np.array_split(first, len(first) // _NAMES_AT_A_TIME + 1):
+        reading = read_documents([{"text": text} for text in to_strings(take(mentions.name, rows))])
+        parts.append(_in_255ths(kinds_of_spans(reading, reading.texts.bounds[:-1], reading.texts.bounds[1:])))
+    return mentions._replace(types=np.concatenate(parts)[name])
+
+
+def _in_255ths(chances: Floats) -> Bytes:
     return np.round(chances * 255).astype(np.uint8)
 
 

@@ -22,6 +22,7 @@ from homonym.coref.mentions.vectors import (
     CHANNEL_COUNT,
     CHANNELS,
     DOCUMENT,
+    FRAMES,
     NAME,
     TERM_BITS,
     WORDS,
@@ -80,6 +81,15 @@ _SAME_NAME, _SAME_TYPE = COLUMN["same_name"], COLUMN["same_type"]
 _OVER_NAME, _OVER_COHESION, _SIDES = COLUMN["over_name"], COLUMN["over_cohesion"], COLUMN["first.size"]
 _ALIGNED, _OF_NAME_COUNT = COLUMN[NAME_PAIR_FEATURES[0].name], len(_OF_NAME)
 _NAME_COHESION = [each.name for each in _OF_NAME].index("name_cohesion.words")
+_FLOOR, _LEAST_LIFT = 0.02, -1.5  # under a cosine whose log is taken, and under `link_lift`
+
+_OF_DOCUMENTS = ["cosine.document", "mean_cosine.document", "by_document", "lead.by_document", "by_adjacency"]
+_OF_CONTEXT = [
+    *(f"{kind}.{each.name}" for kind in ("cosine", "mean_cosine") for each in (*CHANNELS[:DOCUMENT], CHANNELS[FRAMES])),
+    *(lead + each.name for lead in ("", "lead.") for each in _CONTESTS[:3]),
+    "linked",
+    "linked_outside",
+]
 
 
 class Pairs(NamedTuple):
@@ -107,6 +117,25 @@ def describe_pairs(
     of_names[:] = aligned.features[aligned.rows[rows, columns]]
     compare_other_names(indexed.names, units.names[both[:, 0]], units.names[both[:, 1]], of_names)
     return Pairs(both[:, 0], both[:, 1], out)
+
+
+def without_context(features: Floats) -> Floats:
+    """As if the contexts of each pair had nothing in common."""
+    out = _cleared(features, _OF_CONTEXT)
+    out[:, [_OVER_NAME, _OVER_COHESION]] -= np.log1p(features[:, [_MEAN_COSINES + WORDS]] / _FLOOR)
+    out[:, _LIFT] = _LEAST_LIFT * (features[:, _SAME_NAME] > 0)
+    return out
+
+
+def without_documents(features: Floats) -> Floats:
+    """As if the two units of each pair never met in a document."""
+    return _cleared(features, _OF_DOCUMENTS)
+
+
+def _cleared(features: Floats, names: list[str]) -> Floats:
+    out = features.copy()
+    out[:, [COLUMN[name] for name in names]] = 0
+    return out
 
 
 @kernel
@@ -174,14 +203,14 @@ def _add_sides(both: Ints, units: Units, usage: Floats, one_bearer: Floats, coun
             out[at - 1] = NAME_SCALE * one_bearer[name]
             share = (units.groups.bounds[unit + 1] - units.groups.bounds[unit]) / counts[name]
             out[_OTHER_SHARE if side else _OWN_SHARE] = math.sqrt(min(share, 1.0))
-            within *= (own[COHESION + WORDS] or own[MEANS + 1]) + 0.02
-            usual *= usage[name, _NAME_COHESION] + 0.02
-        between, first, second = out[_MEAN_COSINES + WORDS] + 0.02, both[pair, 0], both[pair, 1]
+            within *= (own[COHESION + WORDS] or own[MEANS + 1]) + _FLOOR
+            usual *= usage[name, _NAME_COHESION] + _FLOOR
+        between, first, second = out[_MEAN_COSINES + WORDS] + _FLOOR, both[pair, 0], both[pair, 1]
         out[_OVER_NAME] = math.log(between / math.sqrt(usual))
         out[_OVER_COHESION] = math.log(between / math.sqrt(within))
         same = units.names[first, 0] == units.names[second, 0]
         out[_SAME_NAME] = NAME_SCALE * same
-        out[_LIFT] = same * min(max(math.log((out[_LINKED] + 1e-3) / out[_OTHER_SHARE]), -1.5), 2.0)
+        out[_LIFT] = same * min(max(math.log((out[_LINKED] + 1e-3) / out[_OTHER_SHARE]), _LEAST_LIFT), 2.0)
         alike, our_rest, their_rest = 0.0, 1.0, 1.0
         for column in range(MEANS + FIRST_TYPE, units.features.shape[1]):
             ours, theirs = units.features[first, column], units.features[second, column]

@@ -12,6 +12,7 @@ from homonym._version import VERSION
 from homonym.coref.blocking.collection import index_mentions
 from homonym.coref.clusters.constraints import Constraints, obey
 from homonym.coref.clusters.identity import NO_ID
+from homonym.coref.mentions.contexts import Mentions
 from homonym.coref.mentions.vectors import Vectors
 from homonym.coref.search import levels, poster
 from homonym.coref.state.settings import Choices, weights_of
@@ -77,9 +78,10 @@ def search(
     if has_fresh:
         inputs = state.verdicts.key, standing.labels, lengths, *state.constraints, state.settings, choices
         checkpoint = Checkpoint(path, space, *inputs)
-        if state.settings["method"] != "full":
+        if (weights := weights_of(state.settings, None)) is None:
             return _anneal(state, standing, vectors, choices, space, checkpoint)
-        standing = _climb(state, standing, vectors, lengths, choices, space, checkpoint)
+        settings = levels.Settings(weights, choices.tasks or levels.TASKS, choices.seed, state.constraints)
+        standing = _climb(state.corpus.mentions, standing, vectors, lengths, settings, space, checkpoint)
     return Found(standing.labels, standing.confidence, standing.best)
 
 
@@ -95,18 +97,16 @@ def _start(verdicts: Verdicts, doubtful: Bools | None, constraints: Constraints)
 
 
 def _climb(
-    state: State,
+    mentions: Mentions,
     standing: levels.Standing,
     vectors: Vectors,
     lengths: Floats,
-    choices: Choices,
+    settings: levels.Settings,
     space: Workspace,
     checkpoint: Checkpoint,
 ) -> levels.Standing:
-    weights = weights_of(state.settings, None)
-    settings = levels.Settings(weights, choices.tasks or levels.TASKS, choices.seed, state.constraints)
     with progress("Clustering, in levels") as advance:  # they differ too much in length to tell the time left
-        indexed, done = index_mentions(state.corpus.mentions, vectors, lengths, standing.fresh, space), 0
+        indexed, done = index_mentions(mentions, vectors, lengths, standing.fresh, space), 0
         if (saved := checkpoint.load()) is not None:
             done, standing = int(saved["levels"][0]), levels.Standing(**saved["standing"])
 

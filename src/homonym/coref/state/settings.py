@@ -76,7 +76,8 @@ def settle_weights(
     if "weights" not in settings:
         return settings | {"weights": (given or default_weights()).to_json()}
     kept = weights_from_json(settings["weights"], folder or "The state")
-    if learned and settings["weights"].get("migrated"):  # the same labels no longer give the very same weights
+    migrated = settings["weights"].get("migrated", False)
+    if learned and migrated:  # the same labels no longer give the very same weights
         message = f"{folder} keeps the weights that an earlier release gave it, so --learn-from has no effect."
         warnings.warn(message, HomonymWarning, stacklevel=2)
     elif given is not None and given.to_json() != kept.to_json():
@@ -84,10 +85,12 @@ def settle_weights(
             f"{folder} was made with other settings: its factor weights are not these.\n"
             "Leave --weights and --learn-from out to go on with the state's, or give --state a new folder."
         )
-    return settings
+    return settings | {"weights": kept.to_json() | {"migrated": True}} if migrated else settings
 
 
-def weights_of(settings: dict[str, Any], folder: PathLike | None) -> Weights:
+def weights_of(settings: dict[str, Any], folder: PathLike | None) -> Weights | None:
     """In the full method, the bias is the chance of being one entity above which two units attract."""
+    if settings["method"] != "full":
+        return None
     weights, bias = weights_from_json(settings["weights"], folder or "The state"), settings["bias"]
     return weights if bias is None else weights._replace(threshold=math.log(bias / (1 - bias)))

@@ -10,7 +10,7 @@ import numpy as np
 
 from homonym.coref.clusters.constraints import Constraints, contradictions, no_constraints
 from homonym.coref.clusters.identity import NO_ID, mention_keys
-from homonym.coref.mentions.contexts import LONGEST_NAME, Mentions, Vocabulary
+from homonym.coref.mentions.contexts import LONGEST_NAME, Mentions, Vocabulary, with_types
 from homonym.coref.mentions.corpus import Corpus
 from homonym.coref.mentions.vectors import CHANNELS, Bags
 from homonym.coref.search.levels import NO_FACTOR
@@ -24,15 +24,16 @@ from homonym.storage.tables import Ragged, cut, flatten, to_strings, unflatten
 _MOST_TERMS_PER_MENTION = 1000
 _ROWS_AT_A_TIME = 100_000
 _CHANNEL_NAMES = [channel.name for channel in CHANNELS]
+_STRINGS = ("text", "name", "document_id", "own_type")
 
 _LAYOUT = {
-    **{f"mentions.{name}": "i8 mentions" for name in ("document", "start", "end", "exact", "loose")},
-    **{f"mentions.{name}.bounds": "i8 mentions+1" for name in ("text", "name", "document_id")},
-    **{f"mentions.{name}.values": f"u1 {name}" for name in ("text", "name", "document_id")},
+    **{f"mentions.{name}": "i8 mentions" for name in ("document", "start", "end", "exact")},
+    **{f"mentions.{name}.bounds": "i8 mentions+1" for name in _STRINGS},
+    **{f"mentions.{name}.values": f"u1 {name}" for name in _STRINGS},
+    "mentions.types": "u1 mentions 4",
     "bags.bounds": "i8 mentions+1",
     "bags.terms": "i4 entries",
     "bags.counts": "f4 entries",
-    "bags.frames": "i4 mentions 4",
     "vocabulary.terms": "i4 words",
     "vocabulary.spellings.bounds": "i8 words+1",
     "vocabulary.spellings.values": "u4 letters",
@@ -114,16 +115,17 @@ def open_state(folder: PathLike) -> State | None:
     ):
         if not is_sound:
             raise damaged(folder, f"its {name} make no sense")
-    corpus = Corpus(mentions, [Shared(bags)], [Shared(vocabulary)])
+    corpus = Corpus(with_types(mentions), [Shared(bags)], [Shared(vocabulary)])
     return State(corpus, verdicts, constraints, stored.metadata["settings"], stored.metadata["generation"])
 
 
-def save_state(folder: PathLike, state: State, vocabulary: Vocabulary, space: Workspace) -> None:
-    """`vocabulary` is the corpus's, merged. Hold `locked(folder)` meanwhile."""
+def save_state(folder: PathLike, state: State) -> None:
+    """Its corpus is in one piece. Hold `locked(folder)` meanwhile."""
+    (bags,), (vocabulary,) = state.corpus.bags, state.corpus.vocabularies
     tables = {
         "mentions": state.corpus.mentions,
-        "bags": space.stack(state.corpus.bags),
-        "vocabulary": vocabulary,
+        "bags": bags.open(),
+        "vocabulary": vocabulary.open(),
         "verdicts": state.verdicts,
         "constraints": state.constraints,
     }
@@ -144,7 +146,7 @@ def _is_ragged(column: Ragged, longest: float = np.inf) -> bool:
 
 
 def _mentions_are_sound(mentions: Mentions) -> bool:
-    names, ids = (mentions.text, mentions.name), mentions.document_id
+    names, ids = (mentions.text, mentions.name, mentions.own_type), mentions.document_id
     if not (all(_is_ragged(column, 4 * LONGEST_NAME) for column in names) and _is_ragged(ids)):
         return False
     try:
@@ -160,7 +162,7 @@ def _mentions_are_sound(mentions: Mentions) -> bool:
 def _bags_are_sound(bags: Bags) -> bool:
     return bool(
         _is_ragged(Ragged(bags.bounds, bags.terms), _MOST_TERMS_PER_MENTION)
-        and min(bags.terms.min(initial=0), bags.frames.min(initial=0)) >= 0
+        and bags.terms.min(initial=0) >= 0
         and 1e-6 < bags.counts.min(initial=1) <= bags.counts.max(initial=1) < 1e6
     )
 

@@ -1,4 +1,4 @@
-"""Find mentions by the aliases alone: the longest ones that are often links."""
+"""Find mentions without a detector: the longest aliases that are often links, and the names that the KB lacks."""
 
 import numpy as np
 
@@ -6,9 +6,11 @@ from homonym.kb.aliases import IN_LOWER_CASE
 from homonym.kb.matching import ADDED
 from homonym.kernels.compiled import Bools, Ints, Longs, kernel
 from homonym.linking.batch import Batch, Found
+from homonym.names.finding.finder import find_names, kinds_of_spans, read
+from homonym.names.finding.tags import spans_at
 from homonym.storage.tables import concatenate
 from homonym.text.dates import is_date_or_number, may_start_a_date
-from homonym.text.tokens import AFTER_SPACE, AFTER_STOP, CAPITALISED, LOWER_CASE, MIXED_CASE, NUMBER, RECASED
+from homonym.text.tokens import AFTER_SPACE, AFTER_STOP, CAPITALISED, LOWER_CASE, MIXED_CASE, NUMBER, RECASED, tokenize
 
 _LEAST_WITH_CAPITALS = 0.12
 _LEAST_WITHOUT, _LEAST_IF_EVERYDAY = 0.45, 0.7
@@ -43,6 +45,16 @@ def with_added_names(batch: Batch, found: Found) -> Found:
     names = Found(first[kept], stop[kept], np.full(kept.sum(), _ADDED_NAME, np.float32))
     spans = Found(**concatenate([found._asdict(), names._asdict()]))
     return without_overlaps(batch, spans, np.lexsort((-spans.probability, spans.first - spans.stop)))
+
+
+def with_other_names(batch: Batch, found: Found) -> Found:
+    """The name finder's spans, wherever nothing was found."""
+    reading = read(batch.texts, tokens := tokenize(batch.texts))
+    first, stop, _ = find_names(reading)
+    start, end = tokens.start[first], tokens.end[stop - 1]
+    names = Found(*spans_at(batch.tokens, start, end), 1 - kinds_of_spans(reading, start, end)[:, -1])
+    spans = Found(**concatenate([found._asdict(), names._asdict()]))
+    return without_overlaps(batch, spans, np.arange(len(spans.first)))
 
 
 def is_everyday_word(batch: Batch, tokens: Ints | Longs) -> Bools:

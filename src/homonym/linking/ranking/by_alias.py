@@ -25,7 +25,7 @@ class LocalMethod:
         """`nil_rate` is the share of unknown names that stand for unknown entities."""
         self._lexicon, self._weights, self._nil_rate = lexicon, weights, nil_rate
 
-    def find(self, batch: Batch, strictness: float) -> Found:
+    def find(self, batch: Batch, strictness: float, *, guess_unknown: bool = True) -> Found:
         return spot_aliases(batch, strictness)
 
     def rank(self, batch: Batch, mentions: Mentions) -> Ranking:

@@ -35,11 +35,11 @@ class FullMethod:
         self._detector = open_detector(detector)
         self._verifier = None if is_trained(detector) else defaults.verifier
 
-    def find(self, batch: Batch, strictness: float) -> Found:
+    def find(self, batch: Batch, strictness: float, *, guess_unknown: bool = True) -> Found:
         found = detect(self._detector, batch, strictness)
         if self._verifier is None:
             return with_added_names(batch, found)
-        return verify_spans(self._lexicon, batch, found, self._defaults.local, self._verifier, strictness)
+        return verify_spans(self._lexicon, batch, found, self._defaults.local, self._verifier, strictness, guess_unknown)
 
     def rank(self, batch: Batch, mentions: Mentions) -> Ranking:
         scene = Scene(self._lexicon, self._weights, batch, mentions)

@@ -65,9 +65,9 @@ def _is_evident(scene: Scene, columns: Columns) -> Bools:
 
 
 def verify_spans(
-    lexicon: Lexicon, batch: Batch, detected: Found, local: Ranker, verifier: Ranker, strictness: float
+    lexicon: Lexicon, batch: Batch, detected: Found, local: Ranker, verifier: Ranker, strictness: float, keep_unknown: bool
 ) -> Found:
-    """The `detected` spans that are nobody's name stay too, where there is room. They will be NIL."""
+    """With `keep_unknown`, the `detected` spans that are nobody's name stay too, where there is room."""
     spans = propose_spans(lexicon, batch, detected) if len(batch.tokens.start) else None
     if spans is None or not len(spans.first):
         return Found(*(column[:0] for column in detected))  # type: ignore[arg-type]
@@ -79,7 +79,7 @@ def verify_spans(
     linked = np.maximum(right, detection * in_kb) >= _LEAST_PROBABILITY * strictness
     # In `Kestrel Works (KW)`, the brackets only define the short form.
     linked &= ~np.isin(spans.first, batch.definitions)
-    unknown = (spans.detected > 0) & (in_kb < _SURELY_NIL)
+    unknown = (spans.detected > 0) & (in_kb < _SURELY_NIL) & keep_unknown
     sure = np.where(linked | (spans.detected == 0), detection, spans.detected)
     kept = np.flatnonzero(linked | unknown | is_evident)
     found = Found(spans.first, spans.stop, sure.astype(np.float32))
