@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
+from scipy.special import expit
 
 from benchmarks.cluster_sets import SPACE, are_placed_right, corpus_of
 from homonym.coref.mentions.spans import open_mentions
 from homonym.coref.scoring.confidence import SCORE_FEATURES, score_features
-from homonym.coref.scoring.factors import DEFAULTS, Layers, Weights, save_weights
+from homonym.coref.scoring.factors import DEFAULTS, Layers, Weights, log_odds, save_weights
 from homonym.coref.scoring.features import BEARER_FEATURES, COLUMN, FEATURES
 from homonym.coref.search.levels import Settings
 from homonym.coref.training.fitting import (
@@ -34,9 +35,10 @@ from homonym.formats.mediawiki.articles import resolve_documents
 from tools.clusterer.collections import Collection, Family, families
 
 HIDDEN = (64, 16)
-PASSES = (Training(3000, 6e-3, 3e-4), Training(6000, 5e-3, 3e-4), Training(20000, 4e-3, 2e-4))
+PASSES = (Training(3000, 6e-3, 3e-4), Training(8000, 5e-3, 3e-4), Training(8000, 3e-3, 3e-4))
+TEACHERS, TEACHER, STUDENT = 6, Training(20000, 4e-3, 2e-4), Training(30000, 3e-3, 1e-5)
 SMALL_NETWORKS = Training(4000, 6e-3, 3e-4)
-EXAMPLES_PER_WEIGHT = 20_000
+EXAMPLES_PER_WEIGHT = 18_000
 
 
 class Member(NamedTuple):
@@ -46,7 +48,9 @@ class Member(NamedTuple):
     share: float
 
 
-MEMBERS: list[Member] = []  # forked workers read it
+# Forked workers read these.
+MEMBERS: list[Member] = []
+LESSONS: list[Examples] = []
 
 
 def labelled_of(collection: Collection) -> Labelled:
@@ -114,6 +118,20 @@ def examples(make, weights: Weights | None, draw: np.random.Generator) -> Exampl
         return pool([first, *workers.starmap(_examples_of, jobs[1:], chunksize=1)])
 
 
+def _teacher(seed: int) -> np.ndarray:
+    draw, (lessons,) = np.random.default_rng(seed), LESSONS
+    layers = fit(random_layers((len(FEATURES), *HIDDEN), draw), lessons, TEACHER, draw)
+    return np.concatenate([log_odds(layers, part) for part in np.array_split(lessons.features, 50)])
+
+
+def distil(start: Layers, lessons: Examples, draw: np.random.Generator) -> Layers:
+    """One network learns the mean of several. A single one's large merges depend too much on its seed."""
+    LESSONS[:] = [lessons]
+    with multiprocessing.get_context("fork").Pool() as workers:
+        odds = np.mean(workers.map(_teacher, draw.integers(1 << 31, size=TEACHERS).tolist(), chunksize=1), axis=0)
+    return fit(start, lessons._replace(targets=expit(odds)), STUDENT, draw)
+
+
 def fit_weights(seed: int = 0) -> Weights:
     draw, seen = np.random.default_rng(seed), []
     bearers = random_layers((len(BEARER_FEATURES), 16), draw)
@@ -122,6 +140,7 @@ def fit_weights(seed: int = 0) -> Weights:
     for training in PASSES:
         seen = [*seen[-1:], examples(pair_examples, weights, draw)]
         weights = weights._replace(factor=fit(weights.factor, pool(seen), training, draw))
+    weights = weights._replace(factor=distil(weights.factor, pool(seen), draw))
     calibration = fit(weights.calibration, examples(score_examples, weights, draw), SMALL_NETWORKS, draw)
     parts = weights.factor, bearers, calibration
     return Weights(*(tuple(layer.round(4) for layer in layers) for layers in parts))

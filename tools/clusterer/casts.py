@@ -70,6 +70,32 @@ def recast(stories: list[Document], draw: Random) -> list[Document]:
     return [_rewritten(story, rename) for story in stories]
 
 
+def saga(books: list[Document], draw: Random) -> list[Document]:
+    """Several books become one long one, or its chapters, about a few families. Its places are the books' own."""
+    cast, surnames = [], draw.sample(list(Provider.last_names), draw.randint(3, 7))
+    for surname in surnames:
+        titles = draw.sample(["Mr.", "Mr.", "Mrs.", "Mrs.", "Miss", "Miss", "", "", "", ""], draw.randint(1, 7))
+        for title in [*dict.fromkeys(filter(None, titles)), *(title for title in titles if not title)]:
+            introduced, later = _relative(surname, title, draw)
+            # Where a family has a `Mr.`, the bare surname is his.
+            bare = [surname] * draw.choice((0, 1, 3, 8)) if title == "Mr." else []
+            cast.append([*introduced[:2], *later * 6, *bare * 3])
+    fame, parts = [draw.paretovariate(0.9) for _ in cast], []
+    for book in books:
+        roles = {m["cluster"]: draw.choices(range(len(cast)), fame)[0] for m in book["mentions"] if m["type"] == "person"}
+        mentions = [m | {"cluster": roles.get(m["cluster"], None)} for m in book["mentions"]]
+        parts.append(_rewritten(book | {"mentions": mentions}, lambda c, w, _: w if c is None else draw.choice(cast[c])))
+    return parts if draw.random() < 0.3 else [_joined(parts)]
+
+
+def _joined(documents: list[Document]) -> Document:
+    text, mentions = "", []
+    for document in documents:
+        mentions += [m | {"start": m["start"] + len(text), "end": m["end"] + len(text)} for m in document["mentions"]]
+        text += document["text"] + "\n\n"
+    return {"text": text, "mentions": mentions}
+
+
 def _relative(surname: str, title: str, draw: Random) -> tuple[list[str], list[str]]:
     """How someone is introduced, and what they are called later."""
     is_male = title == "Mr." or (not title and draw.random() < 0.5)

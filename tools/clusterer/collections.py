@@ -14,7 +14,7 @@ from typing import NamedTuple
 import homonym
 from homonym.coref.mentions.personx import hidden_windows
 from homonym.records import Document
-from tools.clusterer.casts import common_name, invented, nicknamed, recast
+from tools.clusterer.casts import common_name, invented, nicknamed, recast, saga
 
 Collection = list[Document]  # a mention's label is its "cluster"
 
@@ -40,7 +40,7 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     yield Family("diseases", 1.5, [_open(draw.sample(diseases, size), share, draw) for size, share in _SAMPLES * 2])
     yield Family("links", 2, [_open(draw.sample(articles, size), 1, draw) for size in (3, 10, 40, 300)])
     yield Family("rare links", 1, [_rare_links(articles, size, draw) for size in (10, 40, 150, 450)])
-    yield Family("person-x", 4, list(_person_x(articles, people, draw)))
+    yield Family("person-x", 5, list(_person_x(articles, people, draw)))
     stories = _stories(news)
     yield Family("namesakes", 4, [_varied(_namesakes(articles, stories, people, draw), draw) for _ in range(140)])
     yield Family("notes", 2.5, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
@@ -50,6 +50,9 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     novels = _labelled(data / "names/novels-train.jsonl.gz")
     books = [[nicknamed([book], draw)[0]] for book in novels]
     yield Family("novels", 2, [novels, nicknamed(novels, draw), *(_part(novels, 0.3, draw) for _ in range(4)), *books])
+    typed = list(homonym.read(data / "names/novels-train.jsonl.gz"))
+    sagas = [saga(draw.sample(typed, size), draw) for size in (3, 6, 12, 24, 40) * 8]
+    yield Family("sagas", 2, [[_untyped(document) for document in each] for each in sagas])
     yield Family("invented", 3, [invented(data, number) for number in range(120)])
     yield Family("recast", 2, [recast(_open(draw.sample(news, size), 1, draw), draw) for size in (30, 100, 300) * 3])
 
@@ -71,6 +74,10 @@ def _labelled(path: Path) -> Collection:
         }
         for document in homonym.read(path)
     ]
+
+
+def _untyped(document: Document) -> Document:
+    return document | {"mentions": [m | {"type": None} for m in document["mentions"]]}
 
 
 def _part(documents: Collection, share: float, draw: random.Random) -> Collection:
@@ -96,6 +103,9 @@ def _authors(papers: Collection, draw: random.Random) -> Iterator[Collection]:
         if draw.random() < 0.25:
             part = [p | {"fields": {"coauthors": p["fields"].get("coauthors")}} for p in part]
         yield part
+    for count in (2, 2, 3, 3, 4, 4, 6, 6):  # a name with many more bearers
+        chosen, kept = draw.sample(names, count), draw.choice((1, 0.5, 0.3))
+        yield [_renamed(paper, chosen[0]) for paper in papers if _name(paper) in chosen and draw.random() < kept]
 
 
 def _open(documents: Collection, share: float, draw: random.Random, entities: set[str] | None = None) -> Collection:

@@ -14,7 +14,7 @@ from homonym.kernels.hashing import hash_ranges
 from homonym.learn.features import AGAINST, EITHER, FOR, Feature
 from homonym.names import alignment
 from homonym.names.finding.tags import KINDS
-from homonym.names.lexicon import EVERYDAY, FAMILY_NAME, FREQUENCY_SHIFT, GIVEN_NAME, MOST_FREQUENT, word_lists
+from homonym.names.lexicon import EVERYDAY, FAMILY_NAME, FEMALE, FREQUENCY_SHIFT, GIVEN_NAME, MALE, MOST_FREQUENT, word_lists
 from homonym.names.pairing import MATCHED
 from homonym.names.parsing import CORE, INITIAL, PERSONAL, TITLED, parse_strings
 from homonym.names.parts import INITIALS, list_parts
@@ -45,6 +45,8 @@ NAME_FEATURES = (
     Feature("initials", AGAINST, "the share of initials"),
     Feature("personal", AGAINST, "it looks like a person's name"),
     Feature("titled", EITHER, "it has a title"),
+    Feature("male", EITHER, "its title or forename is a man's"),
+    Feature("female", EITHER, "it is a woman's"),
 )
 RIVAL_FEATURES = (
     Feature("fuller_names", AGAINST, "the log of the number of longer names that hold its name"),
@@ -114,7 +116,7 @@ def _describe(mentions: Mentions, name: Ints) -> tuple[Names, Ints, Floats]:
         least,
         *(share(flags & flag != 0) for flag in (EVERYDAY, GIVEN_NAME, FAMILY_NAME)),
         share(words["role"] == INITIAL),
-        *(parsed.traits & trait != 0 for trait in (PERSONAL, TITLED)),
+        *(parsed.traits & trait != 0 for trait in (PERSONAL, TITLED, MALE, FEMALE)),
     ]
     return parsed, counts, np.stack(features, axis=1, dtype=np.float32)
 

@@ -34,6 +34,7 @@ _SAMPLE = 300
 _MENTIONS_AT_A_TIME = 10_000
 # How many mentions of a shorter form one mention of a fuller form outweighs.
 _FULL_PERSON, _FULL, _TITLED = 200, 4, 3
+_SIGNATURE = 8  # a person's name in capitals counts that much less
 
 
 def describe_clusters(
@@ -98,6 +99,7 @@ def _names(clusters: Groups, mentions: Mentions, types: Bytes) -> list[str]:
     is_full = (group_sums(parsed.words["role"] == CORE, parsed.bounds) > 1) & ~np.array(list(map(str.islower, forms)))
     titled = parsed.traits & TITLED != 0
     fullness = np.where(is_full, np.where(is_person, _FULL_PERSON / (1 + 2 * titled), _FULL), np.where(titled, _TITLED, 1))
+    fullness /= np.where(is_person & list(map(str.isupper, forms)), _SIGNATURE, 1)
     order = np.lexsort((-np.array(list(map(len, forms))), -fullness * list(uses.values()), cluster))
     return [forms[row] for row in order[group_bounds(cluster[order])[:-1]].tolist()]
 

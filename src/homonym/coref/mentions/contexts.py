@@ -22,6 +22,7 @@ from homonym.coref.mentions.vectors import (
     WORDS,
     Bags,
     terms_of,
+    weigh_words,
 )
 from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, kernel
 from homonym.kernels.hash_table import Tally, add, new_tally, reset
@@ -200,7 +201,7 @@ def _fields(documents: Sequence[Document], owner: Longs) -> _Stream:
     source = np.array([row[0] for row in rows], np.int64)
     field = hash_strings([row[1] for row in rows])
     listed = np.array([row[3] for row in rows], np.bool_)
-    words, keys = spell(pack([row[2] for row in rows]))
+    words, keys = spell(values := pack([row[2] for row in rows]))
     value_of = owners(words.bounds)
     split = ~listed[value_of]
     terms = np.concatenate(
@@ -213,7 +214,10 @@ def _fields(documents: Sequence[Document], owner: Longs) -> _Stream:
     sources = np.concatenate([source[listed], source[~listed], source[value_of][split]])
     bounds = group_rows(sources, len(documents))
     high = np.minimum(bounds[owner + 1], bounds[owner] + _MOST_FIELD_TERMS)
-    return _flat(terms[np.argsort(sources, kind="stable")], bounds[owner], high)
+    weights = np.ones(len(terms), np.float32)
+    weights[len(rows) :] = weigh_words(values.characters, words.start[split], words.end[split]) ** 2
+    order = np.argsort(sources, kind="stable")
+    return _flat(terms[order], bounds[owner], high)._replace(weights=weights[order])
 
 
 def _own_terms(words: Words, keys: Keys, chosen: Longs, digests: Longs, frames: Ints) -> tuple[_Stream, _Stream]:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from homonym.coref.mentions.contexts import Mentions, Vocabulary, extract
-from homonym.coref.mentions.vectors import Bags, Vectors, WordWeights, weigh
+from homonym.coref.mentions.vectors import Bags, Vectors, WordWeights, weigh, weigh_words
 from homonym.coref.ranges import Groups, group
 from homonym.kernels.compiled import Floats, Ints, Longs
 from homonym.names.finding.documents import read_documents
@@ -79,12 +79,9 @@ def _blocks_and_words(mentions: Mentions, vocabulary: Vocabulary, by_name: bool)
 
 
 def _word_weights(vocabulary: Vocabulary) -> WordWeights:
-    """By the word lists, so that how much a word says does not depend on what else is in the collection."""
     bounds, characters = vocabulary.spellings
-    tokens = tokenize_ranges(characters, bounds[:-1], bounds[1:])
-    frequency = token_facts(characters, tokens, tokens.bounds[:-1]) >> FREQUENCY_SHIFT
-    listed = np.flatnonzero(frequency)
-    return WordWeights(vocabulary.terms[listed], (1 - frequency[listed] / (MOST_FREQUENT + 1)).astype(np.float32))
+    weights = weigh_words(characters, bounds[:-1], bounds[1:])
+    return WordWeights(vocabulary.terms[weights < 1], weights[weights < 1])
 
 
 def join(tables: Sequence[T]) -> T:

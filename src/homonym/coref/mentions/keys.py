@@ -27,6 +27,8 @@ class Words(NamedTuple):
     bounds: Longs
     bare: Longs
     stem: Longs  # without a final s
+    start: Longs
+    end: Longs
 
 
 class Keys(NamedTuple):
@@ -50,7 +52,8 @@ def spell(names: Texts) -> tuple[Words, Keys]:
     kept = spelled & ~minor
     for fallback in (spelled, True):
         kept |= fallback & (np.bincount(owner[kept], minlength=count) == 0)[owner]
-    words = Words(group_rows(owner[kept], count), tokens.bare[kept], np.zeros(int(kept.sum()), np.int64))
+    bare, start, end = (column[kept].astype(np.int64) for column in (tokens.bare, tokens.start, tokens.end))
+    words = Words(group_rows(owner[kept], count), bare, np.zeros_like(bare), start, end)
     keys = Keys(*np.zeros((2, count), np.int64))
     _spell(character_table(), names.characters, tokens, spelled | kept, kept, words, keys)
     return words, keys

@@ -8,11 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.coref.ranges import Groups, spans
-from homonym.kernels.compiled import Doubles, Floats, Ints, Longs, helper, kernel
+from homonym.kernels.compiled import Doubles, Floats, Ints, Longs, UInts, helper, kernel
 from homonym.kernels.hash_table import Tally, add, find, new_tally
 from homonym.learn.features import FOR, Feature
+from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
+from homonym.names.spans import token_facts
 from homonym.runtime.workspace import Shared, Sink, Workspace
 from homonym.storage.tables import bounds_of
+from homonym.text.tokens import tokenize_ranges
 
 # A state lists its channels by name. A term's hash depends on its channel's number, so a new channel goes last.
 CHANNELS = (
@@ -67,6 +70,13 @@ def terms_of(keys: Longs, channel: int) -> Ints:
 
 def per_channel(name: str, sign: int, meaning: str, channels: Sequence[Feature] = CHANNELS) -> list[Feature]:
     return [Feature(f"{name}.{each.name}", sign * each.sign, f"{meaning}: {each.meaning}") for each in channels]
+
+
+def weigh_words(characters: UInts, start: Longs, end: Longs) -> Floats:
+    """By the word lists, so that how much a word says does not depend on what else is in the collection."""
+    tokens = tokenize_ranges(characters, start, end)
+    frequency = token_facts(characters, tokens, tokens.bounds[:-1]) >> FREQUENCY_SHIFT
+    return (1 - frequency / (MOST_FREQUENT + 1)).astype(np.float32)
 
 
 def weigh(bags: Bags, blocks: Groups, words: WordWeights | None, space: Workspace) -> tuple[Vectors, Floats]:

@@ -27,7 +27,7 @@ from homonym.runtime.workspace import Workspace
 MERGE, HALVE, PEEL, PEEL_THE_REST = range(4)
 # The first levels merge only what is nearly sure, so that the doubtful cases are judged on more evidence.
 _MARGINS = (2.2, 1.6, 1.1, 0.7, 0.35, 0.0)
-COURSE = (*[MERGE] * 11, HALVE, PEEL, PEEL_THE_REST, *[MERGE] * 4)
+COURSE = (*[MERGE] * 14, HALVE, PEEL, PEEL_THE_REST, *[MERGE] * 7)
 TASKS = 16
 # A unit is scored again only if its best factor came near the threshold. The first level without a margin also takes
 # those that were far from it.

@@ -8,17 +8,20 @@ from homonym.kernels.compiled import Bools, Floats, Longs
 from homonym.names.finding.adaptation import Adaptation, adjust
 from homonym.names.finding.features import Words, describe_words
 from homonym.names.finding.network import Network, load_network, normalised, score_tags
-from homonym.names.finding.tags import KINDS, OUTSIDE, Spans, best_spans, spans_at
-from homonym.names.lexicon import ADDRESS
+from homonym.names.finding.tags import CLOSING, KINDS, ONLY, OUTSIDE, TAGS, Spans, best_spans, spans_at
+from homonym.names.lexicon import ADDRESS, EVERYDAY
 from homonym.names.spans import TITLES, widen
 from homonym.storage.tables import bounds_of, group_sums, positions
 from homonym.text.kinds import PERSON
-from homonym.text.tokens import CAPITALISED, MIXED_CASE, PUNCTUATION, Texts, Tokens
+from homonym.text.tokens import AFTER_PARAGRAPH, CAPITALISED, LOWER_CASE, MIXED_CASE, PUNCTUATION, Texts, Tokens, pack, tokenize
 from homonym.text.web import find_addresses
 
 _NAME_BONUS = 0.5  # in log-odds: F1 is highest if a name need not be quite as likely as not
 _LEAST_SHARE = 0.05  # however a word is used elsewhere, it may be anything here
 _LAST_TOKENS = 6  # of a given span, which decide its kind
+# An everyday word in lower case is seldom a name by itself, or the end of a person's.
+_NO_EVERYDAY_WORD, _EVERYDAY_COST = [*range(1 + ONLY, TAGS, 4), 1 + CLOSING], 4.0
+_PARTICLES = "da de del della di du la le van von zu"
 
 
 class Reading(NamedTuple):
@@ -45,6 +48,7 @@ def find_names(reading: Reading) -> Spans:
     scores = tag_scores(reading, np.ones(len(barred), np.bool_))
     scores[:, OUTSIDE] -= _NAME_BONUS
     first, stop, kind = best_spans(scores, tokens, barred)
+    first = np.where(kind == PERSON, _title_before_particle(reading, first), first)
     for chosen, titles in (kind == PERSON, TITLES), (kind != PERSON, 0):
         first[chosen], stop[chosen] = widen(texts.characters, tokens, first[chosen], stop[chosen], titles)
     kept = np.flatnonzero(~_is_no_name(reading, first, stop))
@@ -80,6 +84,8 @@ def tag_scores(reading: Reading, wanted: Bools) -> Floats:
     elsewhere = (np.stack([np.bincount(form, column)[form] for column in chances.T], axis=1) - chances).clip(0) + 0.25
     lift = np.log(elsewhere / elsewhere.sum(axis=1, keepdims=True) + _LEAST_SHARE)
     scores[capital] += np.repeat(lift, [1] + [4] * len(KINDS), axis=1)
+    everyday = (shape == LOWER_CASE) & (reading.words.facts[reading.words.form[wanted]] & EVERYDAY != 0)
+    scores[np.ix_(everyday, _NO_EVERYDAY_WORD)] -= _EVERYDAY_COST
     if reading.adaptation is not None:
         scores = adjust(reading.adaptation, reading.tokens, np.flatnonzero(wanted), normalised(scores))
     return normalised(scores)
@@ -88,6 +94,16 @@ def tag_scores(reading: Reading, wanted: Bools) -> Floats:
 def _by_kind(scores: Floats) -> Floats:
     """From the tags' log-probabilities to the chance of no name, and of each kind."""
     return np.add.reduceat(np.exp(scores), [OUTSIDE, *range(1, scores.shape[1], 4)], axis=1)
+
+
+def _title_before_particle(reading: Reading, first: Longs) -> Longs:
+    """Where a span starts if it is the end of one such as `Miss de Bourgh`."""
+    tokens, particle = reading.tokens, np.maximum(first - 1, 0)
+    title = np.maximum(first - 2 - (reading.texts.characters[tokens.start[np.maximum(first - 2, 0)]] == ord(".")), 0)
+    follows = np.isin(tokens.bare[particle], tokenize(pack([_PARTICLES])).bare)
+    follows &= (tokens.gap[particle] | tokens.gap[first]) & AFTER_PARAGRAPH == 0
+    is_title = (reading.words.facts[reading.words.form[title]] & ADDRESS != 0) & (tokens.shape[title] != LOWER_CASE)
+    return np.where(follows & is_title, title, first)
 
 
 def _is_no_name(reading: Reading, first: Longs, stop: Longs) -> Bools:
