@@ -71,7 +71,7 @@ def recast(stories: list[Document], draw: Random) -> list[Document]:
 
 
 def saga(books: list[Document], draw: Random) -> list[Document]:
-    """Several books become one long one, or its chapters, about a few families. Its places are the books' own."""
+    """Several books become one long one, or its chapters, about a few families."""
     cast, surnames = [], draw.sample(list(Provider.last_names), draw.randint(3, 7))
     for surname in surnames:
         titles = draw.sample(["Mr.", "Mr.", "Mrs.", "Mrs.", "Miss", "Miss", "", "", "", ""], draw.randint(1, 7))
@@ -80,10 +80,14 @@ def saga(books: list[Document], draw: Random) -> list[Document]:
             # Where a family has a `Mr.`, the bare surname is his.
             bare = [surname] * draw.choice((0, 1, 3, 8)) if title == "Mr." else []
             cast.append([*introduced[:2], *later * 6, *bare * 3])
+    homes = [[f"{surname} {draw.choice(('House', 'Lodge', 'Park', 'Hall', 'Street', 'Farm'))}"] for surname in surnames]
     fame, parts = [draw.paretovariate(0.9) for _ in cast], []
+    people, places, cast = range(len(cast)), range(len(cast), len(cast) + len(homes)), cast + homes
     for book in books:
-        roles = {m["cluster"]: draw.choices(range(len(cast)), fame)[0] for m in book["mentions"] if m["type"] == "person"}
-        mentions = [m | {"cluster": roles.get(m["cluster"], None)} for m in book["mentions"]]
+        types = {m["cluster"]: m["type"] for m in book["mentions"]}
+        roles = {label: draw.choices(people, fame)[0] for label, type_ in types.items() if type_ == "person"}
+        roles |= {label: draw.choice(places) for label in types if label not in roles and draw.random() < 0.3}
+        mentions = [m | {"cluster": roles.get(m["cluster"])} for m in book["mentions"]]
         parts.append(_rewritten(book | {"mentions": mentions}, lambda c, w, _: w if c is None else draw.choice(cast[c])))
     return parts if draw.random() < 0.3 else [_joined(parts)]
 

@@ -32,17 +32,19 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
         list(homonym.read(data / name)) for name in ("news/aida-train.jsonl.gz", "disease/train.jsonl.gz")
     )
     held_out = {m["cluster"] for d in homonym.read(data / "coref/person-x.jsonl.gz") for m in d["mentions"]}
-    articles = [a for a in articles if len(a["text"]) > 1500 and held_out.isdisjoint(a["id"].split())]
+    everything, articles = articles, [a for a in articles if len(a["text"]) > 1500 and held_out.isdisjoint(a["id"].split())]
     people = _people(articles, held_out)
     yield Family("authors", 4, [authors, *(_varied(part, draw) for part in _authors(authors, draw))])
     yield Family("events", 1.5, [events, events[: len(events) // 3], events[-len(events) // 3 :]])
     yield Family("news", 1.5, [_open(draw.sample(news, size), share, draw) for size, share in _SAMPLES])
     yield Family("diseases", 1.5, [_open(draw.sample(diseases, size), share, draw) for size, share in _SAMPLES * 2])
     yield Family("links", 2, [_open(draw.sample(articles, size), 1, draw) for size in (3, 10, 40, 300)])
+    yield Family("frequent links", 2.5, [_frequent_links(everything, initials) for initials in ("AG2", "ER1")])
     yield Family("rare links", 1, [_rare_links(articles, size, draw) for size in (10, 40, 150, 450)])
     yield Family("person-x", 5, list(_person_x(articles, people, draw)))
     stories = _stories(news)
     yield Family("namesakes", 4, [_varied(_namesakes(articles, stories, people, draw), draw) for _ in range(140)])
+    yield Family("crowds", 1.5, [_crowd(articles, *shape, draw) for shape in _CROWDS])
     yield Family("notes", 2.5, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
     for name, weight in _OWN.items():
         documents = _labelled(data / f"own/{name}/train.jsonl.gz")
@@ -59,6 +61,7 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
 
 _SAMPLES = [(5, 1.0), (30, 1.0), (100, 0.25), (100, 0.25), (100, 0.5), (300, 0.25), (500, 1.0)]
 _OWN = {"schnitzler": 1.5, "mitford": 1.5, "bsnlp-pl": 1.5, "hipe-de": 1, "lgl": 1, "fair": 0.5, "darwin": 0.5}
+_CROWDS = [(100, 100, True), (400, 60, True), (1200, 100, True), (150, 300, False), (500, 200, False)]
 _SHARES = (1, 0.6, 0.3, 0.1, 0.03)
 
 
@@ -131,6 +134,30 @@ def _rare_links(articles: Collection, size: int, draw: random.Random) -> Collect
     order = draw.sample(articles, len(articles))
     known = {m["entity"] for article in order[size:] for m in article["mentions"]}
     return _open(order[:size], 1, draw, {m["entity"] for article in order[:size] for m in article["mentions"]} - known)
+
+
+def _frequent_links(articles: Collection, initials: str) -> Collection:
+    """All links that start with these letters. Their names have the counts and the lookalikes of a huge collection."""
+    return [
+        article | {"mentions": mentions}
+        for article in articles
+        if (
+            mentions := [
+                {"start": m["start"], "end": m["end"], "cluster" if is_open else "entity": m["entity"]}
+                for m in article["mentions"]
+                for is_open in [article["text"][m["start"]].upper() in initials]
+            ]
+        )
+    ]
+
+
+def _crowd(articles: Collection, bearers: int, window: int, telling: bool, draw: random.Random) -> Collection:
+    """One name with hundreds of bearers."""
+    name = common_name(draw)
+    subjects = [max(draw.sample(articles, 3), key=lambda article: len(article["text"])) for _ in range(bearers)]
+    distinct = {article["id"]: article for article in subjects}.values()
+    parts = (_passages(article, draw.choice((1, 3, 10, 40)), window, draw, telling=telling) for article in distinct)
+    return [_renamed(document, name) for part in parts for document in part]
 
 
 def _people(articles: Collection, held_out: set[str]) -> list[str]:

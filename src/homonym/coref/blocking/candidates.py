@@ -39,6 +39,7 @@ class Agenda(NamedTuple):
     changed: Bools  # since the level before
     due: Bools  # to be scored again
     hopeful: Bools  # to be scored again if one of its candidates has changed
+    only_home: bool = False  # a unit has no other candidate
 
 
 def find_leaders(units: Units, names: int) -> Ints:
@@ -64,7 +65,10 @@ def shortlist(indexed: MentionIndex, units: Units, agenda: Agenda, owners: Ints)
     tallies = new_tally(SAMPLE * 16), new_tally(SAMPLE * 3), new_tally(SAMPLE * 2)
     neighbours, weights = (indexed.profiles.namesakes, indexed.local), np.zeros(max(_WANTED), np.float32)
     _fill(neighbours, indexed.document, units.of_mention, units.groups, tallies, offers, weights, lists)
-    return lists
+    if not agenda.only_home:
+        return lists
+    at_home = lists.candidates == agenda.home[owners, None]
+    return lists._replace(candidates=lists.candidates[at_home][:, None], links=lists.links[at_home][:, None])
 
 
 def still_open(lists: Shortlists, units: Units, agenda: Agenda) -> tuple[Shortlists, Bools]:

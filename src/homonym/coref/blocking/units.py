@@ -9,7 +9,7 @@ import numpy as np
 from homonym.coref.blocking.neighbours import Neighbours
 from homonym.coref.mentions.vectors import CHANNEL_COUNT, TERM_BITS, Vectors, per_channel
 from homonym.coref.ranges import Groups, group, spans
-from homonym.kernels.compiled import Doubles, Floats, Integer, Ints, Longs, helper, kernel
+from homonym.kernels.compiled import Bools, Doubles, Floats, Integer, Ints, Longs, helper, kernel
 from homonym.kernels.hash_table import Tally, add, new_tally, reset
 from homonym.kernels.sorting import keep_best
 from homonym.learn.features import AGAINST, EITHER, Feature
@@ -52,8 +52,10 @@ class Units(NamedTuple):
     names: Ints  # its commonest ones, a fuller name counting for more; then -1
 
 
-def summarise(profiles: Profiles, labels: Ints, space: Workspace, most_terms: int = MOST_TERMS) -> Units:
-    """`labels` numbers the units from 0, without gaps."""
+def summarise(
+    profiles: Profiles, labels: Ints, space: Workspace, earlier: Units | None = None, most_terms: int = MOST_TERMS
+) -> Units:
+    """`labels` numbers the units from 0, without gaps. A unit that is among the `earlier` ones is just copied."""
     size = space.task_size(len(labels), _MENTIONS_PER_TASK)
     groups, places, jobs = space.call(_lay_out, labels, profiles.vectors, most_terms, size)
     count = len(places) - 1
@@ -65,7 +67,7 @@ def summarise(profiles: Profiles, labels: Ints, space: Workspace, most_terms: in
         space.sink((count, MEANS + profiles.features.shape[1]), np.float32),
         space.sink((count, NAMES_OF_A_UNIT), np.int32),
     )
-    shared = space.share(profiles), space.share(labels), space.share(groups), space.share(places)
+    shared = space.share(profiles), space.share(labels), space.share(groups), space.share(places), space.share(earlier)
     list(space.executor.map(functools.partial(_summarise_range, *shared, sinks), jobs))
     end, terms, values, lengths, features, names = map(space.collect, sinks)
     return Units(labels, groups, Vectors(places, end, terms, values), lengths, features, names)
@@ -87,6 +89,7 @@ def _summarise_range(
     labels: Shared[Ints],
     groups: Shared[Groups],
     all_places: Shared[Longs],
+    earlier: Shared[Units | None],
     sinks: tuple[Sink, ...],
     job: tuple[int, int, int],
 ) -> None:
@@ -103,7 +106,10 @@ def _summarise_range(
         part = Groups(whole.bounds[low : high + 1], whole.members)
         out = Units(labels.open(), part, Vectors(places - places[0], end, terms, values), lengths, features, names)
         tally = new_tally(min(entries, SAMPLE * 1000) + SAMPLE)
-        _summarise(profiles.open(), out, tally, np.zeros((3, CHANNEL_COUNT)), np.zeros(NAMES_OF_A_UNIT, np.float32))
+        copied, votes = np.zeros(high - low, np.bool_), np.zeros(NAMES_OF_A_UNIT, np.float32)
+        if (before := earlier.open()) is not None:
+            _copy_unchanged(before, out, copied)
+        _summarise(profiles.open(), out, np.flatnonzero(~copied), tally, np.zeros((3, CHANNEL_COUNT)), votes)
         end += places[0]
 
 
@@ -116,8 +122,30 @@ def sampled(groups: Groups, unit: Integer, number: Integer) -> int:
 
 
 @kernel
-def _summarise(profiles: Profiles, units: Units, tally: Tally, room: Doubles, votes: Floats) -> None:
-    for unit in range(len(units.names)):
+def _copy_unchanged(earlier: Units, units: Units, copied: Bools) -> None:
+    for unit in range(len(copied)):
+        low, high = units.groups.bounds[unit], units.groups.bounds[unit + 1]
+        old = earlier.of_mention[units.groups.members[low]]
+        same = earlier.groups.bounds[old + 1] - earlier.groups.bounds[old] == high - low
+        for place in range(low + 1, high if same else low):
+            same &= earlier.of_mention[units.groups.members[place]] == old
+        if same:
+            copied[unit], shift = True, units.vectors.start[unit] - earlier.vectors.start[old]
+            units.vectors.end[unit] = earlier.vectors.end[old] + shift
+            for entry in range(earlier.vectors.start[old], earlier.vectors.end[old]):
+                units.vectors.terms[entry + shift] = earlier.vectors.terms[entry]
+                units.vectors.values[entry + shift] = earlier.vectors.values[entry]
+            for column in range(units.features.shape[1]):
+                units.features[unit, column] = earlier.features[old, column]
+            for channel in range(CHANNEL_COUNT):
+                units.lengths[unit, channel] = earlier.lengths[old, channel]
+            for place in range(NAMES_OF_A_UNIT):
+                units.names[unit, place] = earlier.names[old, place]
+
+
+@kernel
+def _summarise(profiles: Profiles, units: Units, chosen: Longs, tally: Tally, room: Doubles, votes: Floats) -> None:
+    for unit in chosen:
         size = units.groups.bounds[unit + 1] - units.groups.bounds[unit]
         count, features = min(size, SAMPLE), units.features[unit]
         features[LOG_SIZE] = math.log(min(size, LARGEST_KNOWN))

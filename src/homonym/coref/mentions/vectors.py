@@ -37,6 +37,7 @@ HASH_MASK = (1 << TERM_BITS) - 1
 
 # Mentions that are imagined beside the real ones, so that among a few no word looks common.
 _UNSEEN_MENTIONS = 50
+_RAREST = 5000.0  # one in so many; anything rarer would lie outside what the weights were fitted on
 _MENTIONS_PER_TASK = 20_000
 
 
@@ -158,7 +159,7 @@ def _weigh_row(
     for entry in range(out.bounds[row], out.bounds[row + 1]):
         term = out.terms[entry]
         seen = min(frequency[term & mask], mentions)
-        rarity = math.log((mentions + _UNSEEN_MENTIONS) / seen) * seen / (seen + 1.0)
+        rarity = math.log(min((mentions + _UNSEEN_MENTIONS) / seen, _RAREST)) * seen / (seen + 1.0)
         out.counts[entry] *= rarity * (1.0 - discounts.sums[find(discounts, term)])
         squares[term >> TERM_BITS] += out.counts[entry] ** 2
     for channel in range(CHANNEL_COUNT):

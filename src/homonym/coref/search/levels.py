@@ -1,5 +1,6 @@
 """The default model. Each level scores pairs of sub-entities, and anneals them into clusters.
 
+The first level joins the mentions of one name in one document.
 At most levels the sub-entities are the clusters of the level before. At the others, clusters are first cut up, and the
 sampler starts from them whole: it can then split them, and move their parts to other clusters.
 """
@@ -24,10 +25,10 @@ from homonym.infer.random import derive_seed
 from homonym.kernels.compiled import Bools, Floats, Ints, Longs
 from homonym.runtime.workspace import Workspace
 
-MERGE, HALVE, PEEL, PEEL_THE_REST = range(4)
+MERGE, CHAIN, HALVE, PEEL, PEEL_THE_REST = range(5)
 # The first levels merge only what is nearly sure, so that the doubtful cases are judged on more evidence.
-_MARGINS = (2.2, 1.6, 1.1, 0.7, 0.35, 0.0)
-COURSE = (*[MERGE] * 14, HALVE, PEEL, PEEL_THE_REST, *[MERGE] * 7)
+_MARGINS = (0.7, 2.2, 1.6, 1.1, 0.7, 0.35, 0.0)
+COURSE = (CHAIN, *[MERGE] * 14, HALVE, PEEL, PEEL_THE_REST, *[MERGE] * 7)
 TASKS = 16
 # A unit is scored again only if its best factor came near the threshold. The first level without a margin also takes
 # those that were far from it.
@@ -75,20 +76,24 @@ def climb(
     weights, one_bearer = settings.weights, space.call(chances, settings.weights.bearers, indexed.usage)
     if first_level == 0:
         standing = space.call(_in_order_of_names, standing, indexed.profiles.name)
+    units, apart = None, settings.constraints.apart
     for number, kind in list(enumerate(settings.course))[first_level:]:
         threshold, seed = weights.threshold + _MARGINS[min(number, len(_MARGINS) - 1)], derive_seed(settings.seed, number)
-        cut = space.call(_cut, indexed, standing, kind, number, threshold, settings.constraints.together, seed)
+        cut = space.call(_cut, indexed, standing, kind, number, threshold, settings.constraints, seed)
         if cut is None:
             continue
-        units = summarise(indexed.profiles, cut.labels, space)
-        agenda = space.call(_agenda, standing, cut, units, len(one_bearer), kind, number, threshold)
+        units = summarise(indexed.profiles, cut.labels, space, units)
+        agenda = space.call(_agenda, indexed, standing, cut, units, kind, number, threshold, apart)
         watch = None if on_pairs is None else functools.partial(on_pairs, units)
         scored = score_level(Level(indexed, one_bearer, units, agenda), weights.factor, threshold, space, watch)
-        chosen, graph, state = space.call(graph_of, scored[0], cut, threshold, settings.constraints.apart)
+        if kind == CHAIN:
+            chosen, graph, state = space.call(_chained, scored[0], len(cut.home), threshold)
+        else:
+            chosen, graph, state = space.call(graph_of, scored[0], cut, threshold, apart)
         if graph is not None:
             state = settings.search(graph, state, settings.tasks, seed, space)
         standing = space.call(_advance, standing, cut, kind, *scored, chosen, state)
-        del units, agenda, watch, scored, graph
+        del agenda, watch, scored, graph
         if on_level is not None:
             on_level(number, standing)
     return standing
@@ -102,18 +107,34 @@ def _in_order_of_names(standing: Standing, name: Ints) -> Standing:
     return standing._replace(labels=place[standing.labels])
 
 
+def _repeats(indexed: MentionIndex, standing: Standing, apart: Longs) -> Longs:
+    """The fresh mentions that are alone, and whose document has had their name before."""
+    free = standing.fresh & (np.bincount(standing.labels)[standing.labels] == 1)
+    free[apart] = False
+    return np.flatnonzero(free & (indexed.local.rows[:, 0] != np.arange(len(free))))
+
+
+def _chained(factors: Factors, count: int, threshold: float) -> tuple[Longs, Graph | None, Longs]:
+    """Each has one factor, with its name's first mention. The best state of such a star needs no search."""
+    state, attract = np.arange(count), factors.log_odds > threshold
+    state[factors.first[attract]] = factors.second[attract]
+    return np.arange(count), None, state
+
+
 def _due(standing: Standing, level: int, threshold: float) -> Bools:
     return standing.changed | (standing.best > threshold - _FAR * (level == len(_MARGINS) - 1))
 
 
 def _cut(
-    indexed: MentionIndex, standing: Standing, kind: int, level: int, threshold: float, together: Longs, seed: int
+    indexed: MentionIndex, standing: Standing, kind: int, level: int, threshold: float, constraints: Constraints, seed: int
 ) -> cuts.Cut | None:
     """None if the level has no work."""
+    if kind == CHAIN:
+        return cuts.whole(standing.labels) if len(_repeats(indexed, standing, constraints.apart)) else None
     if kind == MERGE:
         waiting = _due(standing, level, threshold) if level < len(_MARGINS) else standing.changed
         return cuts.whole(standing.labels) if waiting.any() else None
-    chains = cuts.chains_of(indexed, standing.labels, standing.fresh, together)
+    chains = cuts.chains_of(indexed, standing.labels, standing.fresh, constraints.together)
     settled = np.bincount(chains.of_mention, ~standing.fresh)[chains.of_mention] > 0
     confidence = np.where(settled, np.float32(np.inf), standing.confidence)
     if kind == HALVE:
@@ -124,14 +145,27 @@ def _cut(
 
 
 def _agenda(
-    standing: Standing, cut: cuts.Cut, units: Units, names: int, kind: int, level: int, threshold: float
+    indexed: MentionIndex,
+    standing: Standing,
+    cut: cuts.Cut,
+    units: Units,
+    kind: int,
+    level: int,
+    threshold: float,
+    apart: Longs,
 ) -> Agenda:
     def of_units(flags: Bools) -> Bools:
         return np.bincount(cut.labels, flags) > 0
 
+    names = len(indexed.usage)
+    if kind == CHAIN:
+        repeats, home = _repeats(indexed, standing, apart), cut.home.copy()
+        home[cut.labels[repeats]] = cut.labels[indexed.local.rows[repeats, 0]]
+        due = home != cut.home
+        return Agenda(find_leaders(units, names), home, cut.loose, due, due, due, cut.loose, only_home=True)
     if kind == MERGE:
         changed, due = of_units(standing.changed), of_units(_due(standing, level, threshold))
-        hopeful = of_units((standing.best > threshold - _NEAR) | (level == 0))
+        hopeful = of_units((standing.best > threshold - _NEAR) | (level == 1))
     else:
         changed = due = hopeful = np.bincount(cut.home)[cut.home] > 1 if kind == HALVE else cut.loose
     return Agenda(find_leaders(units, names), cut.home, cut.loose, of_units(standing.fresh), changed, due, hopeful)
