@@ -4,6 +4,7 @@ They differ in size, in the length of their contexts and in how ambiguous their 
 read those from the mentions. The names that `person-x` hides are left out.
 """
 
+import itertools
 import random
 import re
 from collections import Counter, defaultdict
@@ -34,7 +35,7 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     held_out = {m["cluster"] for d in homonym.read(data / "coref/person-x.jsonl.gz") for m in d["mentions"]}
     everything, articles = articles, [a for a in articles if len(a["text"]) > 1500 and held_out.isdisjoint(a["id"].split())]
     people = _people(articles, held_out)
-    yield Family("authors", 4, [authors, *(_varied(part, draw) for part in _authors(authors, draw))])
+    yield Family("authors", 5, [authors, *(_varied(part, draw) for part in _authors(authors, draw))])
     yield Family("events", 1.5, [events, events[: len(events) // 3], events[-len(events) // 3 :]])
     yield Family("news", 1.5, [_open(draw.sample(news, size), share, draw) for size, share in _SAMPLES])
     yield Family("diseases", 1.5, [_open(draw.sample(diseases, size), share, draw) for size, share in _SAMPLES * 2])
@@ -44,7 +45,7 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     yield Family("person-x", 5, list(_person_x(articles, people, draw)))
     stories = _stories(news)
     yield Family("namesakes", 4, [_varied(_namesakes(articles, stories, people, draw), draw) for _ in range(140)])
-    yield Family("crowds", 1.5, [_crowd(articles, *shape, draw) for shape in _CROWDS])
+    yield Family("crowds", 1, [_crowd(articles, *shape, draw) for shape in _CROWDS])
     yield Family("notes", 2.5, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
     for name, weight in _OWN.items():
         documents = _labelled(data / f"own/{name}/train.jsonl.gz")
@@ -61,7 +62,7 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
 
 _SAMPLES = [(5, 1.0), (30, 1.0), (100, 0.25), (100, 0.25), (100, 0.5), (300, 0.25), (500, 1.0)]
 _OWN = {"schnitzler": 1.5, "mitford": 1.5, "bsnlp-pl": 1.5, "hipe-de": 1, "lgl": 1, "fair": 0.5, "darwin": 0.5}
-_CROWDS = [(100, 100, True), (400, 60, True), (1200, 100, True), (150, 300, False), (500, 200, False)]
+_CROWDS = [(size, window) for size in (30, 60, 150, 600) for window in (60, 100, 300)]
 _SHARES = (1, 0.6, 0.3, 0.1, 0.03)
 
 
@@ -151,13 +152,17 @@ def _frequent_links(articles: Collection, initials: str) -> Collection:
     ]
 
 
-def _crowd(articles: Collection, bearers: int, window: int, telling: bool, draw: random.Random) -> Collection:
-    """One name with hundreds of bearers."""
-    name = common_name(draw)
+def _crowd(articles: Collection, bearers: int, window: int, draw: random.Random) -> Collection:
+    """One name with very many bearers. In some collections a text comes with keywords, as a catalogue's entries do."""
+    name, keywords, documents = common_name(draw), {60: 8, 100: draw.choice((0, 2, 4))}.get(window, 0), []
+    name = draw.choice((name, f"{name[0]}. {draw.choice(articles)['id'].split()[-1]}", name.split()[1]))
     subjects = [max(draw.sample(articles, 3), key=lambda article: len(article["text"])) for _ in range(bearers)]
-    distinct = {article["id"]: article for article in subjects}.values()
-    parts = (_passages(article, draw.choice((1, 3, 10, 40)), window, draw, telling=telling) for article in distinct)
-    return [_renamed(document, name) for part in parts for document in part]
+    for article in {article["id"]: article for article in subjects}.values():
+        words = [word for word, _ in Counter(re.findall(r"\w{6,}", article["text"])).most_common(15)]
+        for passage in _passages(article, draw.choice((1, 3, 10, 50)), window, draw, telling=window == 100):
+            text = " ".join([passage["text"], *draw.choices(words, k=keywords)])
+            documents.append(_renamed(passage | {"text": text}, name))
+    return documents
 
 
 def _people(articles: Collection, held_out: set[str]) -> list[str]:
@@ -188,12 +193,18 @@ def _uses(articles: Collection, names: list[str], window: int) -> Collection:
 
 
 def _person_x(articles: Collection, people: list[str], draw: random.Random) -> Iterator[Collection]:
-    for count, pool, window in ((12, 30, 300), (25, 60, 150), (40, 50, 300), (100, 150, 300), (60, 60, 200), (45, 45, 300)):
-        yield _uses(articles, draw.sample(people[:pool], count), window)
+    for count, pool, window in ((12, 30, 300), (25, 60, 150), (50, 50, 300), (100, 150, 300), (60, 60, 200)):
+        yield _at_most(_uses(articles, draw.sample(people[:pool], count), window), 800, draw)
     # Names of places and languages are more frequent, and say less about their contexts.
     common = Counter(m["entity"] for a in articles for m in a["mentions"] if m["entity"].isalpha())
-    names = draw.sample([name for name, _ in common.most_common(200)], 30)
-    yield draw.sample(found := _uses(articles, names, 300), min(len(found), 2000))
+    for count, most in (30, 100), (50, 250), (25, 500):
+        names = draw.sample([name for name, _ in common.most_common(200) if name.istitle()], count)
+        yield _at_most(_uses(articles, names, 300), most, draw)
+
+
+def _at_most(uses: Collection, most: int, draw: random.Random) -> Collection:
+    seen = defaultdict(itertools.count)
+    return [use for use in draw.sample(uses, len(uses)) if next(seen[use["mentions"][0]["cluster"]]) < most]
 
 
 def _passages(article: Document, count: int, window: int, draw: random.Random, *, telling: bool = False) -> Collection:

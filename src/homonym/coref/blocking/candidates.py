@@ -16,8 +16,10 @@ from homonym.kernels.sorting import keep_best
 # The kinds of link from a unit's mentions to another unit's, and how many candidates each gives.
 BY_CONTEXT, BY_DOCUMENT, BY_ADJACENCY = range(3)
 _WANTED = 8, 3, 2
+_LEAST_FOR_ADJACENCY = 3  # mentions; fewer follow anything by chance
+# Then come the largest unit of its name and of each related one, the second largest of the first two, and its home.
 _LEADERS = 2
-MOST_CANDIDATES = sum(_WANTED) + _LEADERS * (1 + RELATED_NAMES) + 1
+MOST_CANDIDATES = sum(_WANTED) + 1 + RELATED_NAMES + 2 + 1
 
 
 class Shortlists(NamedTuple):
@@ -59,7 +61,7 @@ def shortlist(indexed: MentionIndex, units: Units, agenda: Agenda, owners: Ints)
     shape, name, related = (len(owners), MOST_CANDIDATES), units.names[owners, 0], indexed.names.related
     names = np.column_stack([name, np.where(related.similarity[name] > 0, related.rows[name], name[:, None])])
     offers = np.full(shape, -1, np.int32)
-    offers[:, sum(_WANTED) : -1] = agenda.leaders[names].reshape(len(owners), _LEADERS * names.shape[1])
+    offers[:, sum(_WANTED) : -1] = np.hstack([agenda.leaders[names, 0], agenda.leaders[names[:, :2], 1]])
     offers[:, -1] = agenda.home[owners]
     lists = Shortlists(owners, np.full(shape, -1, np.int32), np.zeros((*shape, 3), np.float32), np.zeros((shape[0], 2)))
     tallies = new_tally(SAMPLE * 16), new_tally(SAMPLE * 3), new_tally(SAMPLE * 2)
@@ -119,7 +121,7 @@ def _fill(
                 weights[k] = 0.0
             for place in range(links.size[0]):
                 linked, total = links.keys[links.used[place]], links.sums[links.used[place]]
-                if linked != unit:
+                if linked != unit and (kind != BY_ADJACENCY or size >= _LEAST_FOR_ADJACENCY):
                     keep_best(best, weights, linked, total)
                 if kind == BY_CONTEXT:
                     out.volumes[row, 0] += total

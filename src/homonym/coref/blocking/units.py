@@ -30,7 +30,7 @@ UNIT_FEATURES = (
 LOG_SIZE, INSIDE, COHESION = range(3)
 MEANS = len(UNIT_FEATURES)
 NAMES_OF_A_UNIT = 3
-LARGEST_KNOWN = 8000  # sizes beyond those that the weights were fitted on all look alike
+_LARGEST_KNOWN = 2000  # the weights were fitted on too few larger sizes to tell them apart
 
 
 class Profiles(NamedTuple):
@@ -148,7 +148,7 @@ def _summarise(profiles: Profiles, units: Units, chosen: Longs, tally: Tally, ro
     for unit in chosen:
         size = units.groups.bounds[unit + 1] - units.groups.bounds[unit]
         count, features = min(size, SAMPLE), units.features[unit]
-        features[LOG_SIZE] = math.log(min(size, LARGEST_KNOWN))
+        features[LOG_SIZE] = math.log(min(size, _LARGEST_KNOWN))
         reset(tally, count)
         inside, volume, entries = 0.0, 1e-9, 0
         for number in range(count):

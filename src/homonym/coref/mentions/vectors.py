@@ -37,7 +37,7 @@ HASH_MASK = (1 << TERM_BITS) - 1
 
 # Mentions that are imagined beside the real ones, so that among a few no word looks common.
 _UNSEEN_MENTIONS = 50
-_RAREST = 5000.0  # one in so many; anything rarer would lie outside what the weights were fitted on
+_RAREST = 2000.0  # one in so many; anything rarer would lie outside what the weights were fitted on
 _MENTIONS_PER_TASK = 20_000
 
 

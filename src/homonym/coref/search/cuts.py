@@ -10,7 +10,7 @@ from homonym.coref.clusters.constraints import connect
 from homonym.kernels.compiled import Bools, Doubles, Floats, Ints, Longs
 from homonym.storage.tables import bounds_of, group_bounds, ranks
 
-_DOUBTFUL = 3.0  # log-odds; what joined its cluster more surely than this is left there
+_DOUBTFUL = 2.2  # log-odds; what joined its cluster more surely than this is left there
 _LEAST_CHAINS = 3  # between two, there is nothing to decide that was not decided before
 _SMOOTHING_STEPS = 12
 

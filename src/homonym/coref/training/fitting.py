@@ -13,14 +13,15 @@ from homonym.coref.mentions.corpus import Corpus, vectors_of
 from homonym.coref.scoring.factors import Layers, Weights, network_of
 from homonym.coref.scoring.features import FEATURES, Pairs
 from homonym.coref.search.levels import Settings, Standing, begin, climb
-from homonym.kernels.compiled import Floats, Longs, kernel
+from homonym.kernels.compiled import Floats, Ints, Longs, kernel
 from homonym.learn.mlp import Adam, Inputs, Network, Scratch, backward, dense_inputs, forward, new_scratch
 from homonym.metrics.coreference import b_cubed, overlap
 from homonym.runtime.workspace import Workspace
 
 _IMPURITY = 0.2
 # Practice merges more readily than the model will, so that it also sees what lies past the point of stopping.
-_DARING = 0.3
+_DARING = 0.2, 0.7
+_USUAL_F1, _FEW_MENTIONS = 0.85, 300
 _BATCH = 256
 _PASSES = 3
 _THRESHOLDS = (0.0, -0.4, 0.4)
@@ -59,7 +60,7 @@ def adapt(weights: Weights, labelled: Labelled, space: Workspace) -> Weights:
         seen.append(training_examples(fitted, labelled, _MOST_EXAMPLES_PER_PASS, random, space))
         fitted = weights._replace(factor=fit(weights.factor, pool(seen), training, random, anchored=True))
     tried = [fitted._replace(threshold=threshold) for threshold in _THRESHOLDS]
-    return max(tried, key=lambda candidate: _b_cubed(candidate, labelled, space))
+    return max(tried, key=lambda each: _b_cubed(labelled.truth, cluster_anew(labelled, Settings(each), space).labels))
 
 
 def cluster_anew(
@@ -69,10 +70,8 @@ def cluster_anew(
     return climb(labelled.indexed, start, settings, space, on_pairs=on_pairs)
 
 
-def _b_cubed(weights: Weights, labelled: Labelled, space: Workspace) -> float:
-    known = labelled.truth >= 0
-    truth, labels = labelled.truth[known], cluster_anew(labelled, Settings(weights), space).labels[known]
-    table = overlap(*(np.unique(each, return_inverse=True)[1] for each in (truth, labels)))
+def _b_cubed(truth: Longs, labels: Ints) -> float:
+    table = overlap(*(np.unique(each[truth >= 0], return_inverse=True)[1] for each in (truth, labels)))
     precision, recall = (part / whole for part, whole in b_cubed(table))
     return float(2 * precision * recall / (precision + recall))
 
@@ -108,9 +107,20 @@ def training_examples(
         weight = importance[kept] / chance[kept]
         parts.append(Examples(pairs.features[kept], targets.astype(np.float32), weight.astype(np.float32)))
 
-    settings = Settings(weights._replace(threshold=weights.threshold - _DARING), seed=int(random.integers(1 << 31)))
-    cluster_anew(labelled, settings, space, note)
-    return pool(parts)
+    daring = weights._replace(threshold=weights.threshold - random.uniform(*_DARING))
+    settings = Settings(daring, seed=int(random.integers(1 << 31)))
+    reached = _b_cubed(truth, cluster_anew(labelled, settings, space, note).labels)
+    return _for_f1(pool(parts), (reached * len(known) + _USUAL_F1 * _FEW_MENTIONS) / (len(known) + _FEW_MENTIONS))
+
+
+def _for_f1(examples: Examples, reachable: float) -> Examples:
+    """F1 is highest if all is accepted whose chance is above half that F1 (Lipton, Elkan and Narayanaswamy, 2014).
+
+    So where mentions say little, a missed merge costs more than a wrong one.
+    """
+    least = min(reachable / _USUAL_F1, 1) / 2
+    same, different = examples.targets * np.float32(1 - least), (1 - examples.targets) * np.float32(least)
+    return Examples(examples.features, same / (same + different), examples.weights * (same + different))
 
 
 def pool(parts: Sequence[Examples]) -> Examples:
