@@ -42,7 +42,9 @@ def b3(gold: Sequence[object], predicted: Sequence[object]) -> float:
 def are_placed_right(gold: np.ndarray, predicted: np.ndarray) -> np.ndarray:
     """Whether each mention's entity outnumbers every other in its cluster. One that is alone must be its only one."""
     entity, cluster = (np.unique(labels, return_inverse=True)[1] for labels in (gold, predicted))
-    _, first, cell, counts = np.unique(cluster << 32 | entity, return_index=True, return_inverse=True, return_counts=True)
+    _, first, cell, counts = np.unique(
+        cluster << 32 | entity, return_index=True, return_inverse=True, return_counts=True
+    )
     most = np.zeros(cluster.max() + 1, np.int64)
     np.maximum.at(most, cluster[first], counts)
     leaders = np.bincount(cluster[first], counts == most[cluster[first]])

@@ -4,6 +4,7 @@ Time is simulated: a round takes its slowest task's CPU time, plus that of distr
 those of one core for each task and a free network, whatever machine runs them.
 """
 
+import multiprocessing
 import resource
 import time
 from pathlib import Path
@@ -14,8 +15,8 @@ import numpy as np
 import homonym
 from benchmarks.cluster_sets import SPACE, arguments, b3, corpus_of, labels_in, made, model_of
 from benchmarks.measure import print_table
-from homonym.coref.blocking.collection import gather_evidence
-from homonym.coref.mentions.vectors import weigh
+from homonym.coref.blocking.collection import index_mentions
+from homonym.coref.mentions.corpus import vectors_of
 from homonym.coref.scoring.factors import default_weights
 from homonym.coref.search import levels, poster
 from homonym.infer.rounds import Chain, Plan, run_rounds
@@ -24,7 +25,8 @@ from homonym.runtime.threads import Threads
 from homonym.runtime.workspace import Workspace
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-RUNS, TASKS, TASKS_FOR_MODELS = 5, (1, 2, 5, 10, 50), 5
+TASKS, TASKS_FOR_MODELS = (1, 2, 5, 10, 50), 5
+SETTING = {}  # forked workers read it
 
 
 def trace(model: poster.Model, truth: np.ndarray, method: str, tasks: int, seed: int, proposals: int) -> np.ndarray:
@@ -57,19 +59,23 @@ def plot(curves: dict[str, list[np.ndarray]], title: str, name: str) -> None:
     print_table(["", "seconds", "model score", "B³ F1"], [(label, *end) for label, end in ends.items()])
 
 
-def person_x(data: Path, mentions: int) -> None:
-    documents = list(homonym.read(data / "coref/person-x.jsonl.gz"))
-    documents = [documents[i] for i in np.random.default_rng(0).permutation(len(documents))[:mentions]]
-    truth = np.unique([document["mentions"][0]["cluster"] for document in documents], return_inverse=True)[1]
-    model, budget, traces = model_of(documents), 300 * len(truth), {}
-    trace(model, truth, "pairwise", 1, 0, 10)  # compiles the kernels
+def _trace(method: str, tasks: int, seed: int) -> np.ndarray:
+    return trace(method=method, tasks=tasks, seed=seed, **SETTING)
+
+
+def person_x(gold: Path, seeds: int, proposals: int) -> None:
+    truth = np.unique(labels_in(gold), return_inverse=True)[1]
+    SETTING.update(model=model_of(list(homonym.read(gold))), truth=truth, proposals=proposals * len(truth))
+    trace(SETTING["model"], truth, "pairwise", 1, 0, 10)  # compiles the kernels
+    kinds = {("pairwise", tasks) for tasks in TASKS} | {(method, TASKS_FOR_MODELS) for method in poster.STAGES}
+    jobs = [(*kind, seed) for kind in sorted(kinds) for seed in range(seeds)]
+    with multiprocessing.get_context("fork").Pool() as workers:
+        traces = dict(zip(jobs, workers.starmap(_trace, jobs, chunksize=1), strict=True))
 
     def runs(method: str, tasks: int) -> list[np.ndarray]:
-        if (method, tasks) not in traces:
-            traces[method, tasks] = [trace(model, truth, method, tasks, seed, budget) for seed in range(RUNS)]
-        return traces[method, tasks]
+        return [traces[method, tasks, seed] for seed in range(seeds)]
 
-    about = f"{len(truth):,} Person-X mentions, mean of {RUNS} runs"
+    about = f"{len(truth):,} Person-X mentions" + f", mean of {seeds} runs" * (seeds > 1)
     models = {method: runs(method, TASKS_FOR_MODELS) for method in poster.STAGES}
     plot(models, f"The four models on up to {TASKS_FOR_MODELS} tasks: {about}", "clustering-models.png")
     counts = {f"up to {tasks} tasks" if tasks > 1 else "1 task": runs("pairwise", tasks) for tasks in TASKS}
@@ -79,17 +85,16 @@ def person_x(data: Path, mentions: int) -> None:
 def convergence(gold: Path, blind: Path) -> None:
     """The default model, level by level. The time is the CPU time of all workers together."""
     space, started, steps = Workspace(Threads(2)), time.process_time(), []
-    corpus = corpus_of(list(homonym.read(blind)))
-    vectors, lengths = weigh(corpus.bags, space, corpus.mentions.loose)
+    vectors, lengths, corpus = vectors_of(corpus_of(list(homonym.read(blind))), space)
     corpus.bags.clear()
     fresh = np.ones(len(lengths), np.bool_)
-    evidence = gather_evidence(corpus.mentions, vectors, lengths, fresh, space)
+    indexed = index_mentions(corpus.mentions, vectors, lengths, fresh, space)
 
     def note(_: int, standing: levels.Standing) -> None:
         steps.append((time.process_time() - started, standing.labels))
 
     note(0, start := levels.begin(np.arange(len(fresh)), fresh))
-    levels.climb(evidence, start, levels.Settings(default_weights()), space, on_level=note)
+    levels.climb(indexed, start, levels.Settings(default_weights()), space, on_level=note)
     print(f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
     numbers = {None: -1}
     truth = np.array([numbers.setdefault(label, len(numbers)) for label in labels_in(gold)])
@@ -111,13 +116,14 @@ def convergence(gold: Path, blind: Path) -> None:
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--mentions", type=int, default=1000, help="of person-x")
+    parser.add_argument("--runs", type=int, default=1)
+    parser.add_argument("--proposals", type=int, default=200, help="for each mention")
     parser.add_argument("--million", nargs="?", const="1000000", metavar="N", help="plot the large run instead")
     given = parser.parse_args()
     if given.million:
         convergence(*made(given.million, given.data, given.sets))
     else:
-        person_x(given.data, given.mentions)
+        person_x(made("person-x", given.data, given.sets)[0], given.runs, given.proposals)
 
 
 if __name__ == "__main__":

@@ -88,7 +88,9 @@ def saga(books: list[Document], draw: Random) -> list[Document]:
         roles = {label: draw.choices(people, fame)[0] for label, type_ in types.items() if type_ == "person"}
         roles |= {label: draw.choice(places) for label in types if label not in roles and draw.random() < 0.3}
         mentions = [m | {"cluster": roles.get(m["cluster"])} for m in book["mentions"]]
-        parts.append(_rewritten(book | {"mentions": mentions}, lambda c, w, _: w if c is None else draw.choice(cast[c])))
+        parts.append(
+            _rewritten(book | {"mentions": mentions}, lambda c, w, _: w if c is None else draw.choice(cast[c]))
+        )
     return parts if draw.random() < 0.3 else [_joined(parts)]
 
 

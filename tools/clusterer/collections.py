@@ -33,7 +33,10 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
         list(homonym.read(data / name)) for name in ("news/aida-train.jsonl.gz", "disease/train.jsonl.gz")
     )
     held_out = {m["cluster"] for d in homonym.read(data / "coref/person-x.jsonl.gz") for m in d["mentions"]}
-    everything, articles = articles, [a for a in articles if len(a["text"]) > 1500 and held_out.isdisjoint(a["id"].split())]
+    everything, articles = (
+        articles,
+        [a for a in articles if len(a["text"]) > 1500 and held_out.isdisjoint(a["id"].split())],
+    )
     people = _people(articles, held_out)
     yield Family("authors", 5, [authors, *(_varied(part, draw) for part in _authors(authors, draw))])
     yield Family("events", 1.5, [events, events[: len(events) // 3], events[-len(events) // 3 :]])

@@ -99,7 +99,9 @@ def stream_of(found: list[Source], vocabulary: pieces.Vocabulary) -> Stream:
                 if not source.complete:
                     original = pack([old for old, _ in written]).characters[tokens.start]
                     allowed[np.strings.isupper(original.view("U1"))] = ANY_TAG
-                allowed = allowed_tags(reading, batch, np.array([m["kind"] for d in batch for m in d["mentions"]]), allowed)
+                allowed = allowed_tags(
+                    reading, batch, np.array([m["kind"] for d in batch for m in d["mentions"]]), allowed
+                )
                 text, chance = owners(tokens.bounds) + texts_so_far, np.ones(len(allowed))
                 view.append(Stream(words.form + forms, text, allowed, words.of_token, chance, *words[2:4]))
                 forms, texts_so_far = forms + len(words.pieces), texts_so_far + len(batch)

@@ -4,7 +4,6 @@ import functools
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +16,6 @@ from homonym.formats.batches.chunks import Batch, records_table
 from homonym.formats.batches.joining import documents_in, write_shards
 from homonym.formats.batches.reading import read_documents
 from homonym.formats.documents import Inputs, ReadOptions, write
-from homonym.kernels.compiled import Bytes, Floats, Longs
 from homonym.names.finding import documents as finder
 from homonym.names.finding.adaptation import Adaptation
 from homonym.records import Document, Located
@@ -25,7 +23,7 @@ from homonym.runtime.outputs import write_in_task
 from homonym.runtime.progress import Advance
 from homonym.runtime.workspace import Shared, Workspace, new_path
 from homonym.storage.files import PathLike
-from homonym.storage.tables import Ragged, cut, save, to_strings
+from homonym.storage.tables import cut, save, to_strings
 
 BATCH_CHARACTERS = 600_000
 
@@ -48,9 +46,7 @@ class Spool:
         adaptation: Adaptation | None = None,
     ) -> Corpus:
         space, parts, first = self._space, [], 0
-        batches = read_documents(
-            space.executor, new_path(space.folder, ""), inputs, options, BATCH_CHARACTERS, advance
-        )
+        batches = read_documents(space.executor, new_path(space.folder, ""), inputs, options, BATCH_CHARACTERS, advance)
         task = functools.partial(_read, None if self._in_memory else space.folder, space.bulk_folder, adaptation)
         for part, kept in space.executor.map(task, batches):
             parts.append(part)

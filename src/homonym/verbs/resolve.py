@@ -65,7 +65,9 @@ def resolve(
             job = stack.enter_context(open_linking(linker, inputs, request, options, beside, kept_as))
             linked = Stored(job.folder.name, list(link_shards(job, linker, request, inputs, options, unclustered=True)))
             return_memory()
-        clustering = cluster(linked, output, state=state, format=format, seed=seed, explain=explain, **resources._asdict())
+        clustering = cluster(
+            linked, output, state=state, format=format, seed=seed, explain=explain, **resources._asdict()
+        )
     if new_entities is not None:
         # A state remembers clusters that were added to the model since, and perhaps corrected or removed.
         met = model._has_met([found["id"] for found in clustering.clusters])

@@ -25,7 +25,10 @@ def _file(help: str, panel: str | None = None) -> Any:
 @with_read_options
 def command(
     inputs: Annotated[
-        list[Path] | None, typer.Argument(metavar="INPUT", help="Documents. Names are found in those without mentions.", show_default=False)
+        list[Path] | None,
+        typer.Argument(
+            metavar="INPUT", help="Documents. Names are found in those without mentions.", show_default=False
+        ),
     ] = None,
     output: Output = None,
     format: OutputFormat = None,

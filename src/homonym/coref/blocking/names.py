@@ -14,7 +14,16 @@ from homonym.kernels.hashing import hash_ranges
 from homonym.learn.features import AGAINST, EITHER, FOR, Feature
 from homonym.names import alignment
 from homonym.names.finding.tags import KINDS
-from homonym.names.lexicon import EVERYDAY, FAMILY_NAME, FEMALE, FREQUENCY_SHIFT, GIVEN_NAME, MALE, MOST_FREQUENT, word_lists
+from homonym.names.lexicon import (
+    EVERYDAY,
+    FAMILY_NAME,
+    FEMALE,
+    FREQUENCY_SHIFT,
+    GIVEN_NAME,
+    MALE,
+    MOST_FREQUENT,
+    word_lists,
+)
 from homonym.names.pairing import MATCHED
 from homonym.names.parsing import CORE, INITIAL, PERSONAL, TITLED, parse_strings
 from homonym.names.parts import INITIALS, list_parts

@@ -54,7 +54,12 @@ def answer(
 
 
 def _answer(
-    found: Found, verdicts: Verdicts, generation: int, mentions: Mentions, calibration: Layers | None, rows: Longs | None
+    found: Found,
+    verdicts: Verdicts,
+    generation: int,
+    mentions: Mentions,
+    calibration: Layers | None,
+    rows: Longs | None,
 ) -> tuple[Longs, Answers]:
     ids = cluster_ids(found.labels, verdicts.key, verdicts.cluster, generation)
     if calibration is None:  # the poster's methods give each mention's log-odds

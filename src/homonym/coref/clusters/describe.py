@@ -98,7 +98,9 @@ def _names(clusters: Groups, mentions: Mentions, types: Bytes) -> list[str]:
     parsed = parse_strings(forms, np.where(is_person, PERSON, 0).astype(np.uint8))
     is_full = (group_sums(parsed.words["role"] == CORE, parsed.bounds) > 1) & ~np.array(list(map(str.islower, forms)))
     titled = parsed.traits & TITLED != 0
-    fullness = np.where(is_full, np.where(is_person, _FULL_PERSON / (1 + 2 * titled), _FULL), np.where(titled, _TITLED, 1))
+    fullness = np.where(
+        is_full, np.where(is_person, _FULL_PERSON / (1 + 2 * titled), _FULL), np.where(titled, _TITLED, 1)
+    )
     fullness /= np.where(is_person & list(map(str.isupper, forms)), _SIGNATURE, 1)
     order = np.lexsort((-np.array(list(map(len, forms))), -fullness * list(uses.values()), cluster))
     return [forms[row] for row in order[group_bounds(cluster[order])[:-1]].tolist()]

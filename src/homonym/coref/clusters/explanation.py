@@ -38,12 +38,13 @@ class Clustered(NamedTuple):
     tied: Bools  # by a must_link
 
 
-def explain(
-    indexed: MentionIndex, clustered: Clustered, weights: Weights, wanted: Bools, space: Workspace
-) -> Ragged:
+def explain(indexed: MentionIndex, clustered: Clustered, weights: Weights, wanted: Bools, space: Workspace) -> Ragged:
     """Each mention's reasons, as JSON. Only those of the `wanted` are worked out."""
     one_bearer = space.call(chances, weights.bearers, indexed.usage)
-    chains, names = space.call(_chains, indexed, clustered.ids), space.call(name_clusters, clustered.ids, clustered.mentions)
+    chains, names = (
+        space.call(_chains, indexed, clustered.ids),
+        space.call(name_clusters, clustered.ids, clustered.mentions),
+    )
     shared, parts = space.share((clustered, names, chains.of_mention)), []
     for fold in range(2):
         cut = space.call(_cut, chains, wanted, fold)
@@ -92,12 +93,17 @@ def _explain(
     loose = start + np.flatnonzero(level.agenda.loose[start : start + size])
     reasons: dict[int, list[Reason]] = {unit: [] for unit in loose.tolist()}
     for pairs in pairs_of(level, start, start + size):
-        for unit, reason in (*_for_staying(level, clustered, layers, pairs), *_closest(level, clustered, names, layers, pairs)):
+        for unit, reason in (
+            *_for_staying(level, clustered, layers, pairs),
+            *_closest(level, clustered, names, layers, pairs),
+        ):
             reasons[unit].append(reason)
     for unit, found in reasons.items():
         members = _members(level.units, unit)
         if clustered.tied[members].any():
-            found.insert(0, _reason("cluster_chain", 0, "a must_link holds it, or a mention of its name in its document"))
+            found.insert(
+                0, _reason("cluster_chain", 0, "a must_link holds it, or a mention of its name in its document")
+            )
         elif level.agenda.home[unit] == unit:
             detail = "its cluster is this name in this document" if len(members) > 1 else "it is alone in its cluster"
             found.insert(0, _reason("cluster_chain", 0, detail))
@@ -118,7 +124,10 @@ def _for_staying(level: Level, clustered: Clustered, layers: Layers, pairs: Pair
             detail = f'"{ours}", where the rest mostly have "{theirs}"'
         yield unit, _reason("cluster_name", by_name[row], detail)
         if (alone[row] != features[row]).any():
-            yield unit, _reason("cluster_documents", but_context[row] - by_name[row], "its document has others of the cluster")
+            yield (
+                unit,
+                _reason("cluster_documents", but_context[row] - by_name[row], "its document has others of the cluster"),
+            )
         words = spell_words(clustered.vocabulary, _shared_words(level, unit, home))
         detail = f"shared words: {', '.join(words)}" if words else "no shared words; fields and names nearby count too"
         yield unit, _reason("cluster_context", in_all[row] - but_context[row], detail)
@@ -160,7 +169,9 @@ def _shared_words(level: Level, first: int, second: int) -> Ints:
     def vector(unit: int) -> tuple[Ints, Floats]:
         members = _members(level.units, unit)
         vectors, row = (level.units.vectors, unit) if len(members) > 1 else (level.indexed.profiles.vectors, members[0])
-        return vectors.terms[vectors.start[row] : vectors.end[row]], vectors.values[vectors.start[row] : vectors.end[row]]
+        return vectors.terms[vectors.start[row] : vectors.end[row]], vectors.values[
+            vectors.start[row] : vectors.end[row]
+        ]
 
     (ours, our_values), (theirs, their_values) = vector(first), vector(second)
     terms, here, there = np.intersect1d(ours, theirs, assume_unique=True, return_indices=True)

@@ -13,12 +13,9 @@ from homonym.coref.ranges import Groups, group
 from homonym.kernels.compiled import Floats, Ints, Longs
 from homonym.names.finding.documents import read_documents
 from homonym.names.finding.finder import Reading
-from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
-from homonym.names.spans import token_facts
 from homonym.records import Document
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away
 from homonym.storage.tables import Ragged, bounds_of, concatenate, take
-from homonym.text.tokens import tokenize_ranges
 
 T = TypeVar("T", bound=tuple[Any, ...])
 

@@ -18,5 +18,11 @@ SCORE_FEATURES = (
 def score_features(labels: Ints | Longs, confidence: Floats, best: Floats) -> Floats:
     sizes, steps = np.bincount(labels), confidence.clip(-_SURE, _SURE) / 3
     alone, mean = sizes[labels] == 1, (np.bincount(labels, steps) / sizes.clip(1))[labels]
-    columns = alone, np.log(sizes[labels].clip(1, 1000)) / 3, steps * ~alone, mean * ~alone, best.clip(-_SURE, _SURE) / 3
+    columns = (
+        alone,
+        np.log(sizes[labels].clip(1, 1000)) / 3,
+        steps * ~alone,
+        mean * ~alone,
+        best.clip(-_SURE, _SURE) / 3,
+    )
     return np.stack(columns, axis=1, dtype=np.float32)

@@ -19,7 +19,10 @@ _CONFLICTS = [
 # All are 0 for two units with one and the same name. The aligner calls the first one's name the mention.
 NAME_PAIR_FEATURES = (
     *(Feature(f"aligned.{name}", *MEASURES[name]) for name in _FORTH),
-    *(Feature(f"aligned_back.{name}", MEASURES[name][0], f"the other way round: {MEASURES[name][1]}") for name in _BACK),
+    *(
+        Feature(f"aligned_back.{name}", MEASURES[name][0], f"the other way round: {MEASURES[name][1]}")
+        for name in _BACK
+    ),
     Feature("share_of_fuller", FOR, "the second's name's share among the longer names that hold the first's"),
     Feature("share_of_fuller_back", FOR, "the same, the other way round"),
     Feature("other_names_agree", FOR, "the best agreement between their less common names"),

@@ -71,7 +71,10 @@ def halve(indexed: MentionIndex, chains: Chains, confidence: Floats, random: np.
     """Each doubtful cluster is cut where its neighbour links are thinnest: random values are smoothed along them."""
     doubtful = np.bincount(chains.cluster, _doubtful(chains, confidence)) > 0
     doubtful &= np.bincount(chains.cluster) > _LEAST_CHAINS
-    links, cluster = _links(indexed, chains, np.flatnonzero(doubtful[chains.cluster][chains.of_mention])), chains.cluster
+    links, cluster = (
+        _links(indexed, chains, np.flatnonzero(doubtful[chains.cluster][chains.of_mention])),
+        chains.cluster,
+    )
     degree = links.sum(axis=0) + links.sum(axis=1) + 1e-3
     values: Doubles = random.standard_normal(len(cluster))
     for _ in range(_SMOOTHING_STEPS):

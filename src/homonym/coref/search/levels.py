@@ -78,7 +78,10 @@ def climb(
         standing = space.call(_in_order_of_names, standing, indexed.profiles.name)
     units, apart = None, settings.constraints.apart
     for number, kind in list(enumerate(settings.course))[first_level:]:
-        threshold, seed = weights.threshold + _MARGINS[min(number, len(_MARGINS) - 1)], derive_seed(settings.seed, number)
+        threshold, seed = (
+            weights.threshold + _MARGINS[min(number, len(_MARGINS) - 1)],
+            derive_seed(settings.seed, number),
+        )
         cut = space.call(_cut, indexed, standing, kind, number, threshold, settings.constraints, seed)
         if cut is None:
             continue
@@ -126,7 +129,13 @@ def _due(standing: Standing, level: int, threshold: float) -> Bools:
 
 
 def _cut(
-    indexed: MentionIndex, standing: Standing, kind: int, level: int, threshold: float, constraints: Constraints, seed: int
+    indexed: MentionIndex,
+    standing: Standing,
+    kind: int,
+    level: int,
+    threshold: float,
+    constraints: Constraints,
+    seed: int,
 ) -> cuts.Cut | None:
     """None if the level has no work."""
     if kind == CHAIN:

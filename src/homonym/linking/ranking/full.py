@@ -39,7 +39,9 @@ class FullMethod:
         found = detect(self._detector, batch, strictness)
         if self._verifier is None:
             return with_added_names(batch, found)
-        return verify_spans(self._lexicon, batch, found, self._defaults.local, self._verifier, strictness, guess_unknown)
+        return verify_spans(
+            self._lexicon, batch, found, self._defaults.local, self._verifier, strictness, guess_unknown
+        )
 
     def rank(self, batch: Batch, mentions: Mentions) -> Ranking:
         scene = Scene(self._lexicon, self._weights, batch, mentions)

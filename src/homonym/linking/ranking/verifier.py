@@ -65,7 +65,13 @@ def _is_evident(scene: Scene, columns: Columns) -> Bools:
 
 
 def verify_spans(
-    lexicon: Lexicon, batch: Batch, detected: Found, local: Ranker, verifier: Ranker, strictness: float, keep_unknown: bool
+    lexicon: Lexicon,
+    batch: Batch,
+    detected: Found,
+    local: Ranker,
+    verifier: Ranker,
+    strictness: float,
+    keep_unknown: bool,
 ) -> Found:
     """With `keep_unknown`, the `detected` spans that are nobody's name stay too, where there is room."""
     spans = propose_spans(lexicon, batch, detected) if len(batch.tokens.start) else None

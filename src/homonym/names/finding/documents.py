@@ -53,7 +53,9 @@ def learn_names(batches: Iterable[Sequence[Document]]) -> Adaptation:
         kinds, everything = kinds_of(mentions), np.ones(len(reading.tokens.start), np.bool_)
         kinds = np.where(kinds == NO_NAME, OTHER, np.where(kinds & ANY_NAME, kinds & ANY_NAME, ANY_NAME))
         allowed = allowed_tags(reading, documents, kinds, np.full(len(everything), 1 << OUTSIDE, np.uint32))
-        parts.append((token_features(reading.tokens, np.flatnonzero(everything)), tag_scores(reading, everything), allowed))
+        parts.append(
+            (token_features(reading.tokens, np.flatnonzero(everything)), tag_scores(reading, everything), allowed)
+        )
     return fit_adaptation(*map(np.concatenate, zip(*parts, strict=True)))
 
 

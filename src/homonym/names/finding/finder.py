@@ -13,7 +13,17 @@ from homonym.names.lexicon import ADDRESS, EVERYDAY
 from homonym.names.spans import TITLES, widen
 from homonym.storage.tables import bounds_of, group_sums, positions
 from homonym.text.kinds import PERSON
-from homonym.text.tokens import AFTER_PARAGRAPH, CAPITALISED, LOWER_CASE, MIXED_CASE, PUNCTUATION, Texts, Tokens, pack, tokenize
+from homonym.text.tokens import (
+    AFTER_PARAGRAPH,
+    CAPITALISED,
+    LOWER_CASE,
+    MIXED_CASE,
+    PUNCTUATION,
+    Texts,
+    Tokens,
+    pack,
+    tokenize,
+)
 from homonym.text.web import find_addresses
 
 _NAME_BONUS = 0.5  # in log-odds: F1 is highest if a name need not be quite as likely as not
