@@ -7,11 +7,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import homonym
-from homonym.coref.mentions.corpus import read_part
-from homonym.coref.mentions.spans import find_names
-from homonym.coref.mentions.vectors import WORDS, weigh
-from homonym.runtime.threads import Threads
-from homonym.runtime.workspace import Workspace
 from tests.coref.notes import b_cubed, halvik_notes, ids_of, note, people, shape
 
 
@@ -22,7 +17,7 @@ def test_the_glazier_and_the_judge_are_two_clusters_with_telling_words():
     assert (glazier["name"], glazier["size"], glazier["names"], judge["size"]) == ("Dorn Halvik", 3, ["Dorn Halvik"], 2)
     assert glazier["id"] == ids_of(result)[0]
     assert {"glazier", "glass"} <= set(glazier["words"])
-    assert {"judge", "court"} == {word.lower() for word in judge["words"]}
+    assert {"judge", "court"} <= {word.lower() for word in judge["words"]} and "glass" not in judge["words"]
     assert all(0.5 < document["mentions"][0]["cluster_score"] <= 1 for document in result)
 
 
@@ -94,17 +89,6 @@ def test_one_large_block_of_a_name_is_no_giant_cluster_and_workers_do_not_matter
     assert [path.name for path in tmp_path.iterdir()] == ["out.jsonl"]
 
 
-def test_only_the_mentions_of_a_crowded_name_count_the_tokens_beside_them():
-    """The contexts are function words and signs, which are otherwise dropped."""
-    crowd = [note(("by J. Halvik, of", "as J. Halvik; to")[n % 2], "J. Halvik", id=n) for n in range(5000)]
-    part, space = read_part([*crowd, note("by Orsa Tamm, of", "Orsa Tamm")]), Workspace(Threads(1))
-    _, lengths = weigh([part.bags], space, part.mentions.open().loose)
-    assert (lengths[:, WORDS] > 0).tolist() == [True] * 5000 + [False]
-    frames = part.bags.open().frames
-    assert (frames[0] == frames[-1]).all()
-    assert (frames[0] != frames[1]).all()
-
-
 @pytest.mark.parametrize("method", ["full", "pairwise"])
 def test_no_mentions_one_mention_and_empty_or_identical_contexts(method):
     def sizes(documents):
@@ -142,7 +126,8 @@ def test_a_higher_bias_gives_more_clusters():
 
 def test_names_are_found_where_no_spans_are_given():
     text = "Yesterday J. Halvik and the Kestrel Works left Vellin. Halvik wept. The end."
-    assert [text[m["start"] : m["end"]] for m in find_names(text)][1:] == ["Kestrel Works", "Vellin", "Halvik"]
+    found = [mention["text"].removeprefix("the ") for mention in homonym.cluster({"text": text})[0]["mentions"]]
+    assert found == ["J. Halvik", "Kestrel Works", "Vellin", "Halvik"]
     assert [m["text"] for m in homonym.cluster({"text": "We met Orsa Tamm."})[0]["mentions"]] == ["Orsa Tamm"]
 
 

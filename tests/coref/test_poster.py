@@ -3,23 +3,19 @@ import pytest
 from scipy.cluster.hierarchy import fcluster, linkage
 
 import homonym
+from benchmarks.cluster_sets import SPACE, model_of
 from homonym.coref.clusters.constraints import no_constraints
-from homonym.coref.mentions.corpus import read_part
-from homonym.coref.mentions.vectors import weigh
 from homonym.coref.search import poster
 from homonym.infer.rounds import Chain, Plan, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
-from homonym.runtime.threads import Threads
-from homonym.runtime.workspace import Workspace
 from tests.coref.notes import b_cubed, ids_of, people, shape
 
 DOCUMENTS = people(120, 8)
-SPACE = Workspace(Threads(1))
 
 
 @pytest.fixture(scope="module")
 def vectors():
-    return weigh([read_part(DOCUMENTS).bags], SPACE)[0]
+    return model_of(DOCUMENTS).vectors
 
 
 @pytest.fixture(scope="module")

@@ -144,7 +144,7 @@ def test_a_damaged_state_is_refused(state):
     [
         ("bags.bounds", 1 << 40),
         ("bags.terms", -1),
-        ("bags.frames", -1),
+        ("mentions.own_type.bounds", -1),
         ("bags.counts", np.nan),
         ("mentions.name.bounds", -1),
         ("mentions.text.values", 0xFF),

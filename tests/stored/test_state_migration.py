@@ -1,5 +1,6 @@
 """States and clustering weights of format 1, and those that lack a newer feature, under the present code."""
 
+import hashlib
 import json
 import shutil
 import subprocess
@@ -12,6 +13,7 @@ import homonym
 from homonym.coref.scoring import factors, features
 from homonym.coref.state import settings
 from homonym.coref.state.stored import STATE
+from homonym.storage import migration
 from homonym.storage.store import open_store, write_store
 from tests.coref.notes import ids_of, people
 from tests.stored.samples import answers_of_state, manifest, record_of, run_until_killed, unpack
@@ -86,16 +88,31 @@ def test_a_weights_file_of_version_1_still_fits_its_state_and_is_saved_with_name
     new = json.loads(path.read_text())
     rows = dict(zip(new["features"], new["layers"][0], strict=False))
     assert (old["version"], new["version"]) == (1, 2)
-    assert (rows["cosine.words"], rows["same_name"]) == (old["layers"][0][0], old["layers"][0][26])
+    assert rows["cosine.words"] == pytest.approx(old["layers"][0][0], abs=1e-6)
+    assert any(rows["aligned.last_agrees"]) and not any(rows["aligned.by_nickname"])
+
+
+def test_the_default_weights_of_version_1_give_way_to_the_present_ones(samples, monkeypatch):
+    old = manifest(samples / "state")["metadata"]["settings"]["weights"]
+    assert factors.weights_from_json(old, "").to_json() != factors.default_weights().to_json()
+    digest = hashlib.sha256(json.dumps(old["layers"]).encode()).hexdigest()
+    monkeypatch.setitem(migration._implicit(1)["clustering weights"], "defaults", digest)
+    expected = factors.default_weights()._replace(threshold=old["threshold"])
+    assert factors.weights_from_json(old, "").to_json() == expected.to_json()
+
+
+def test_a_format_1_state_gets_types_from_its_names(samples):
+    assert homonym.cluster(state=samples / "state", withdraw="n0").clusters[0]["type"] == "person"
 
 
 def test_a_format_1_state_still_takes_learn_from_and_keeps_its_weights(samples):
-    before = manifest(samples / "state")["metadata"]["settings"]["weights"]["layers"]
+    before = factors.weights_from_json(manifest(samples / "state")["metadata"]["settings"]["weights"], "")
     labelled = [d | {"mentions": [d["mentions"][0] | {"cluster": str(d["person"])}]} for d in people(20, 3)]
     for _ in range(2):
         with pytest.warns(homonym.HomonymWarning, match="no effect"):
             homonym.cluster(QUESTIONS["notes"], state=samples / "state", learn_from=labelled)
-    assert manifest(samples / "state")["metadata"]["settings"]["weights"]["layers"] == before
+    kept = manifest(samples / "state")["metadata"]["settings"]["weights"]
+    assert kept == before.to_json() | {"migrated": True}
 
 
 def test_weights_are_read_by_name_and_not_by_position(tmp_path):

@@ -49,7 +49,8 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     stories = _stories(news)
     yield Family("namesakes", 4, [_varied(_namesakes(articles, stories, people, draw), draw) for _ in range(140)])
     yield Family("crowds", 1, [_crowd(articles, *shape, draw) for shape in _CROWDS])
-    yield Family("notes", 2.5, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
+    yield Family("notes", 4, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
+    yield Family("entries", 1, [_at_most(_crowd(articles, 2 + n % 6, 60, draw), 4 + n % 40, draw) for n in range(100)])
     for name, weight in _OWN.items():
         documents = _labelled(data / f"own/{name}/train.jsonl.gz")
         yield Family(name, weight, [_part(documents, share, draw) for share in _SHARES])
@@ -156,7 +157,7 @@ def _frequent_links(articles: Collection, initials: str) -> Collection:
 
 
 def _crowd(articles: Collection, bearers: int, window: int, draw: random.Random) -> Collection:
-    """One name with very many bearers. In some collections a text comes with keywords, as a catalogue's entries do."""
+    """One name with many bearers. In some collections a text comes with keywords, as a catalogue's entries do."""
     name, keywords, documents = common_name(draw), {60: 8, 100: draw.choice((0, 2, 4))}.get(window, 0), []
     name = draw.choice((name, f"{name[0]}. {draw.choice(articles)['id'].split()[-1]}", name.split()[1]))
     subjects = [max(draw.sample(articles, 3), key=lambda article: len(article["text"])) for _ in range(bearers)]

@@ -6,8 +6,6 @@ Only the vocabulary and the input vectors of that model are used (Google; Apache
 """
 
 import argparse
-import re
-import zlib
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,20 +22,12 @@ from homonym.names.finding.tags import ANY_TAG, OUTSIDE, TAGS
 from homonym.storage.tables import owners
 from homonym.text.tokens import pack, tokenize
 from tools.finder.sources import Source, sources
+from tools.finder.views import VIEWS
 
 BERT = "google-bert/bert-base-multilingual-cased"
 DIMENSIONS, STEPS, RATE = 24, 10_000, 5e-3
 DROPOUT, NOISE = 0.15, 0.1
 WINDOWS, LENGTH = 48, 40  # of a step, and its tokens
-# Each source is read in batches of several sizes, so that the finder needs no large collection, and in other cases.
-VIEWS = [
-    (600_000, str, 0.4),
-    (8000, str, 0.22),
-    (1, str, 0.18),
-    (20_000, str.lower, 0.07),
-    (20_000, str.upper, 0.03),
-    (20_000, lambda text: re.sub(r"\w{4,}", like_a_noun, text), 0.1),
-]
 
 
 class Stream(NamedTuple):
@@ -50,11 +40,6 @@ class Stream(NamedTuple):
     chance: np.ndarray  # that a window starts here
     pieces: np.ndarray
     of_form: np.ndarray
-
-
-def like_a_noun(word: re.Match) -> str:
-    """German gives every noun a capital, and other languages once did."""
-    return word[0][0].upper() + word[0][1:] if zlib.crc32(word[0].encode()) % 5 < 2 else word[0]
 
 
 def read_bert() -> tuple[np.ndarray, torch.Tensor]:
@@ -76,23 +61,13 @@ def read_bert() -> tuple[np.ndarray, torch.Tensor]:
     return np.array(sorted(rows), np.uint32), torch.cat([torch.zeros_like(vectors[:1]), vectors])
 
 
-def batches(documents: list[dict], characters: int):
-    batch, size = [], 0
-    for document in documents:
-        batch.append(document)
-        if (size := size + len(document["text"])) >= characters:
-            yield batch
-            batch, size = [], 0
-    yield from [batch] if batch else []
-
-
 def stream_of(found: list[Source], vocabulary: pieces.Vocabulary) -> Stream:
     parts, forms, texts_so_far = [], 0, 0
     for source in found:
-        for characters, recase, share in VIEWS:
+        for batches, rewrite, share in VIEWS:
             view = []
-            for batch in batches(source.documents, characters):
-                written = [(d["text"], recase(d["text"])) for d in batch]
+            for batch in batches(source.documents):
+                written = [(d["text"], rewrite(d)) for d in batch]
                 texts = pack([new if len(new) == len(old) else old for old, new in written])
                 reading = read(texts, tokens := tokenize(texts), network=Network(vocabulary, *[None] * 5))
                 words, allowed = reading.words, np.full(len(tokens.start), 1 << OUTSIDE, np.uint32)

@@ -67,11 +67,13 @@ def cluster_types(ids: Longs, mentions: Mentions) -> Bytes:
 
 def name_clusters(ids: Longs, mentions: Mentions) -> Ragged:
     """For each mention, its cluster's name."""
-    types, names, place = cluster_types(ids, mentions), [], np.empty(len(ids), np.int64)
+    types, place = cluster_types(ids, mentions), np.empty(len(ids), np.int64)
+    names: list[str] = []
     for part in _largest_first(ids):
         place[part.members] = len(names) + owners(part.bounds)
         names += _names(part, mentions, types)
-    return take(from_strings(names), place)
+    by_mention: Ragged = take(from_strings(names), place)
+    return by_mention
 
 
 def spell_words(vocabulary: Vocabulary, terms: Ints | Longs) -> list[str]:

@@ -1,4 +1,4 @@
-"""Why a mention is in its cluster: its chain is taken off, and scored against what is left and against other clusters."""
+"""Why a mention is in its cluster: its chain is taken off, and scored against the rest and against other clusters."""
 
 import functools
 import json
@@ -45,7 +45,8 @@ def explain(indexed: MentionIndex, clustered: Clustered, weights: Weights, wante
         space.call(_chains, indexed, clustered.ids),
         space.call(name_clusters, clustered.ids, clustered.mentions),
     )
-    shared, parts = space.share((clustered, names, chains.of_mention)), []
+    shared = space.share((clustered, names, chains.of_mention))
+    parts: list[Shared[tuple[Longs, Ragged]]] = []
     for fold in range(2):
         cut = space.call(_cut, chains, wanted, fold)
         units, size = summarise(indexed.profiles, cut.labels, space), space.task_size(len(cut.home), UNITS_PER_TASK)
@@ -137,9 +138,12 @@ def _closest(
     level: Level, clustered: Clustered, names: Ragged, layers: Layers, pairs: Pairs
 ) -> Iterator[tuple[int, Reason]]:
     home, odds = level.agenda.home, log_odds(layers, pairs.features)
-    # A cluster is judged by its main part, not by the chains that are off it just now.
-    rivals = np.flatnonzero((home[pairs.second] != home[pairs.first]) & (home[pairs.second] == pairs.second))
+    rivals = np.flatnonzero(home[pairs.second] != home[pairs.first])
+    # A cluster is judged by its main part. Only if that is no candidate does a chain that is off it speak for it.
     rivals = rivals[np.argsort(-odds[rivals], kind="stable")]
+    keys = pairs.first.astype(np.int64) << 32
+    is_main = home[pairs.second] == pairs.second
+    rivals = rivals[is_main[rivals] | ~np.isin((keys | home[pairs.second])[rivals], keys | pairs.second)]
     best = rivals[np.unique(pairs.first[rivals], return_index=True)[1]]
     mentions = _first(level.units, pairs.second[best])
     for pair, id_, name in zip(best, clustered.ids[mentions].tolist(), to_strings(take(names, mentions)), strict=True):
@@ -184,4 +188,5 @@ def _by_mention(parts: Sequence[Shared[tuple[Longs, Ragged]]], chain: Longs) -> 
     opened = [(np.array(chains), Ragged(*map(np.array, reasons))) for chains, reasons in map(Shared.open, parts)]
     chains = np.concatenate([chains for chains, _ in opened])
     reasons, order = concatenate([*(reasons for _, reasons in opened), from_strings(["[]"])]), np.argsort(chains)
-    return take(reasons, np.append(order, len(order))[look_up(chains[order], chain)])
+    by_mention: Ragged = take(reasons, np.append(order, len(order))[look_up(chains[order], chain)])
+    return by_mention

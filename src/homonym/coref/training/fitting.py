@@ -22,6 +22,7 @@ _IMPURITY = 0.2
 # Practice merges more readily than the model will, so that it also sees what lies past the point of stopping.
 _DARING = 0.2, 0.7
 _USUAL_F1, _FEW_MENTIONS = 0.75, 300
+_LEAST_CHANCE = 0.33  # below it, wrong merges feed on each other from level to level
 _BATCH = 256
 _PASSES = 3
 _THRESHOLDS = (0.0, -0.4, 0.4)
@@ -118,7 +119,7 @@ def _for_f1(examples: Examples, reachable: float) -> Examples:
 
     So where mentions say little, a missed merge costs more than a wrong one.
     """
-    least = math.sqrt(min(reachable / _USUAL_F1, 1)) / 2  # in full, the shift would feed on itself from level to level
+    least = min(max(reachable / (2 * _USUAL_F1), _LEAST_CHANCE), 0.5)
     same, different = examples.targets * np.float32(1 - least), (1 - examples.targets) * np.float32(least)
     return Examples(examples.features, same / (same + different), examples.weights * (same + different))
 

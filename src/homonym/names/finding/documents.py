@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from homonym.kernels.compiled import Floats, Longs, UInts
+from homonym.kernels.compiled import Bytes, Floats, Longs, UInts
 from homonym.names.finding.adaptation import Adaptation, fit_adaptation, token_features
 from homonym.names.finding.finder import Reading, find_names, kinds_of_spans, read, tag_scores
 from homonym.names.finding.tags import ANY_NAME, KINDS, OUTSIDE, Spans, allow, spans_at
@@ -59,7 +59,7 @@ def learn_names(batches: Iterable[Sequence[Document]]) -> Adaptation:
     return fit_adaptation(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def allowed_tags(reading: Reading, documents: Sequence[Document], kinds: Longs, elsewhere: UInts) -> UInts:
+def allowed_tags(reading: Reading, documents: Sequence[Document], kinds: Bytes | Longs, elsewhere: UInts) -> UInts:
     """A bit for each tag that a token may have, given the documents' mentions and a bit for each one's kinds."""
     offsets = np.repeat(reading.texts.bounds[:-1], [len(document["mentions"]) for document in documents])
     start, end = (np.array([m[key] for d in documents for m in d["mentions"]], np.int64) for key in ("start", "end"))

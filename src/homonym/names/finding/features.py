@@ -1,4 +1,4 @@
-"""What the finder sees of a batch of texts: each distinct word, how the batch writes it, and where each token stands."""
+"""What the finder sees of a batch of texts: each distinct word, how the batch writes it, and each token's place."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,8 @@ import numpy as np
 
 from homonym.kernels.compiled import Bools, Floats, Ints, Longs
 from homonym.names.finding.pieces import COUNT, COUNT_IN_OTHER_CASE, SLOTS, Vocabulary, split_words
-from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
-from homonym.names.spans import token_facts
+from homonym.names.lexicon import FAMILY_NAME, FREQUENCY_SHIFT, GIVEN_NAME, MOST_FREQUENT
+from homonym.names.spans import TITLES, token_facts
 from homonym.storage.tables import owners
 from homonym.text.tokens import (
     AFTER_LINE,
@@ -23,7 +23,8 @@ from homonym.text.tokens import (
     Tokens,
 )
 
-_USUAL_CAPITALS, _IMAGINED_WORDS = 0.1, 5
+_USUAL_CAPITALS, _IMAGINED_WORDS = 0.05, 6
+_COMMON = 4  # once in 100,000 words
 
 
 class Words(NamedTuple):
@@ -52,21 +53,24 @@ def describe_words(vocabulary: Vocabulary, texts: Texts, tokens: Tokens) -> Word
         lower, named, unclear = (np.bincount(word, count)[word] for count in counts)
         usage += [lower / (lower + named + 1), named / (lower + named + 1), unclear / (unclear + named + lower + 1)]
 
-    single = tokens.end[first] - tokens.start[first] == 1
+    length = tokens.end[first] - tokens.start[first]
     of_form = [
         *(shape == each for each in range(SINGLE_CHARACTER + 1)),
-        single,
+        length == 1,
+        (length - 3).clip(0, 4) / 4,
+        (length - 7).clip(0, 6) / 6,
         *(facts >> bit & 1 for bit in range(FREQUENCY_SHIFT)),
         (facts >> FREQUENCY_SHIFT) / MOST_FREQUENT,
         *(pieces[:, column].clip(0, 3) == count for column in (COUNT, COUNT_IN_OTHER_CASE) for count in (1, 2, 3)),
         *usage,
     ]
     cased, marked = ~opens & (capital | (shape == LOWER_CASE))[form], capital[form]
+    common = ((facts >> FREQUENCY_SHIFT >= _COMMON) & (facts & (GIVEN_NAME | FAMILY_NAME | TITLES) == 0))[form]
     of_token = [
         *(tokens.gap & bit != 0 for bit in (AFTER_SPACE, AFTER_STOP, AFTER_LINE, AFTER_PARAGRAPH)),
-        # A capital says less in a headline, and in a language that gives one to every noun.
-        _share(marked, cased, np.cumsum(tokens.gap & AFTER_LINE != 0)),
-        _share(marked, cased, owners(tokens.bounds)),
+        # A capital says less in a headline, and in a language that gives one to every noun. Common words show that.
+        _share(marked & common, cased & common, np.cumsum(tokens.gap & AFTER_LINE != 0)),
+        _share(marked & common, cased & common, owners(tokens.bounds)),
     ]
     of_form_, of_token_ = (np.stack(columns, axis=1, dtype=np.float32) for columns in (of_form, of_token))
     return Words(form, facts, np.ascontiguousarray(pieces[:, :SLOTS]), of_form_, of_token_)

@@ -14,7 +14,7 @@ from homonym.kernels.compiled import Bools, Floats, Ints, Longs, helper, kernel
 from homonym.kernels.instructions import greater
 from homonym.kernels.simd import sum_of_rows
 from homonym.names.finding.features import Words
-from homonym.names.finding.pieces import Vocabulary, vocabulary_of
+from homonym.names.finding.pieces import SLOTS, Vocabulary, vocabulary_of
 from homonym.names.finding.tags import TAGS
 from homonym.storage.tables import owners
 
@@ -44,7 +44,7 @@ def load_network(path: Path = WEIGHTS) -> Network:
 
 def score_tags(network: Network, words: Words, bounds: Longs, wanted: Bools) -> Floats:
     """The log-probability of each tag, for the `wanted` tokens. `bounds` are those of the texts' tokens."""
-    inputs = np.hstack([network.vectors[words.pieces].reshape(len(words.pieces), -1), words.of_form])
+    inputs = np.hstack([network.vectors[words.pieces].reshape(-1, SLOTS * network.vectors.shape[1]), words.of_form])
     forms, rows = np.empty((len(inputs), WIDTH), np.float32), np.arange(inputs.shape[1] + WIDTH, dtype=np.int32)
     _describe_forms(network, inputs, rows, np.empty(WIDTH, np.float32), forms)
     needed = [wanted]
@@ -65,9 +65,9 @@ def score_tags(network: Network, words: Words, bounds: Longs, wanted: Bools) -> 
 
 
 def normalised(scores: Floats) -> Floats:
-    scores = scores - scores.max(axis=1, keepdims=True)
-    scores -= np.log(np.exp(scores).sum(axis=1, keepdims=True))
-    return scores
+    shifted: Floats = scores - scores.max(axis=1, keepdims=True)
+    shifted -= np.log(np.exp(shifted).sum(axis=1, keepdims=True))
+    return shifted
 
 
 @helper

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kernels.compiled import Bools, Bytes, Floats, Ints, Longs, UInts, kernel
+from homonym.kernels.compiled import Bools, Bytes, Doubles, Floats, Ints, Longs, UInts, kernel
 from homonym.names.lexicon import ADDRESS, GREETING
 from homonym.names.spans import TITLES
 from homonym.text.kinds import ORGANIZATION, OTHER, PERSON, PLACE
@@ -60,7 +60,7 @@ def allow(tokens: Tokens, facts: Ints, spans: Spans, allowed: UInts) -> None:
 
 
 @kernel
-def _decode(scores: Floats, tokens: Tokens, barred: Bools, back: Bytes, best: Floats, out: Spans) -> int:
+def _decode(scores: Floats, tokens: Tokens, barred: Bools, back: Bytes, best: Doubles, out: Spans) -> int:
     """Viterbi. State 0 lies between names, and state 1 + k inside a name of kind k. Spans come out last first."""
     before, after = best[0], best[1]
     for state in range(len(before)):
@@ -81,12 +81,12 @@ def _decode(scores: Floats, tokens: Tokens, barred: Bools, back: Bytes, best: Fl
             before[state] = max(after[state] - after[0], _NEVER)
     state = found = 0
     for token in range(len(scores) - 1, -1, -1):
-        tag = np.int64(back[token, state])
+        tag = int(np.int64(back[token, state]))
         if tag != OUTSIDE:
             kind, part = (tag - 1) // 4, (tag - 1) % 4
-            if part == ONLY or part == CLOSING:
+            if part in (ONLY, CLOSING):
                 out.stop[found], out.kind[found] = token + 1, 1 << kind
-            if part == ONLY or part == OPENING:
+            if part in (ONLY, OPENING):
                 out.first[found], found = token, found + 1
-            state = 1 + kind if part == INNER or part == CLOSING else 0
+            state = 1 + kind if part in (INNER, CLOSING) else 0
     return found
