@@ -117,7 +117,7 @@ def convergence(gold: Path, blind: Path) -> None:
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--runs", type=int, default=1)
-    parser.add_argument("--proposals", type=int, default=200, help="for each mention")
+    parser.add_argument("--proposals", type=int, default=400, help="for each mention")
     parser.add_argument("--million", nargs="?", const="1000000", metavar="N", help="plot the large run instead")
     given = parser.parse_args()
     if given.million:

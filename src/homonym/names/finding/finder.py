@@ -26,7 +26,7 @@ from homonym.text.tokens import (
 )
 from homonym.text.web import find_addresses
 
-_NAME_BONUS = 0.5  # in log-odds: F1 is highest if a name need not be quite as likely as not
+_NAME_BONUS = 0.75  # in log-odds: F1 is highest if a name need not be quite as likely as not
 _LEAST_SHARE = 0.05  # however a word is used elsewhere, it may be anything here
 _LAST_TOKENS = 6  # of a given span, which decide its kind
 # An everyday word in lower case is seldom a name by itself, or the end of a person's.

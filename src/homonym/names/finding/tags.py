@@ -8,7 +8,7 @@ from homonym.kernels.compiled import Bools, Bytes, Doubles, Floats, Ints, Longs,
 from homonym.names.lexicon import ADDRESS, GREETING
 from homonym.names.spans import TITLES
 from homonym.text.kinds import ORGANIZATION, OTHER, PERSON, PLACE
-from homonym.text.tokens import AFTER_PARAGRAPH, PUNCTUATION, Tokens
+from homonym.text.tokens import AFTER_PARAGRAPH, AFTER_STOP, PUNCTUATION, Tokens
 
 KINDS = (PERSON, PLACE, ORGANIZATION)
 ONLY, OPENING, INNER, CLOSING = range(4)
@@ -16,6 +16,7 @@ OUTSIDE, TAGS = 0, 1 + 4 * len(KINDS)  # the tag of a name's token is 1 + 4 * ki
 ANY_TAG = (1 << TAGS) - 1
 ANY_NAME = PERSON | PLACE | ORGANIZATION
 _NEVER = -1e9
+_OVER_A_FULL_STOP = 4.0  # in log-odds, for a name that goes on after the dot of a word too long for `St.` or `Prof.`
 
 
 class Spans(NamedTuple):
@@ -69,6 +70,8 @@ def _decode(scores: Floats, tokens: Tokens, barred: Bools, back: Bytes, best: Do
         row, is_word = scores[token], tokens.shape[token] != PUNCTUATION
         edge = 0.0 if is_word and not barred[token] else _NEVER
         going_on = _NEVER if tokens.gap[token] & AFTER_PARAGRAPH or barred[token] else 0.0
+        if tokens.gap[token] & AFTER_STOP and token > 1 and tokens.end[token - 2] - tokens.start[token - 2] > 4:
+            going_on -= _OVER_A_FULL_STOP
         after[0], back[token, 0] = before[0] + row[OUTSIDE], OUTSIDE
         for kind in range(len(KINDS)):
             tag, inside = 1 + 4 * kind, before[1 + kind] + going_on
