@@ -23,6 +23,16 @@ def common_name(draw: Random) -> str:
     return " ".join(draw.choices(list(table), [share**2 for share in table.values()])[0] for table in tables)
 
 
+def strange_name(draw: Random) -> str:
+    """One that no word list has. Such a name has few bearers, but may well have two."""
+
+    def word(syllables: int) -> str:
+        letters = (draw.choice("bdfghklmnprstv") + draw.choice("aeiou") for _ in range(syllables))
+        return ("".join(letters) + draw.choice(("", "k", "n", "rn", "ld", "st"))).title()
+
+    return f"{word(draw.choice((1, 2, 2)))} {word(draw.choice((2, 2, 3)))}"
+
+
 def invented(data: Path, number: int) -> list[Document]:
     """The ranker's invented stories, in many languages. Those whom its list lacks have no label."""
     return [

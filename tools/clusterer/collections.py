@@ -15,7 +15,7 @@ from typing import NamedTuple
 import homonym
 from homonym.coref.mentions.personx import hidden_windows
 from homonym.records import Document
-from tools.clusterer.casts import common_name, invented, nicknamed, recast, saga
+from tools.clusterer.casts import common_name, invented, nicknamed, recast, saga, strange_name
 
 Collection = list[Document]  # a mention's label is its "cluster"
 
@@ -50,7 +50,8 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     yield Family("namesakes", 4, [_varied(_namesakes(articles, stories, people, draw), draw) for _ in range(140)])
     yield Family("crowds", 1, [_crowd(articles, *shape, draw) for shape in _CROWDS])
     yield Family("notes", 4, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
-    yield Family("entries", 1, [_at_most(_crowd(articles, 2 + n % 6, 60, draw), 4 + n % 40, draw) for n in range(100)])
+    yield Family("entries", 2, [_at_most(_crowd(articles, 2 + n % 6, 60, draw), 4 + n % 40, draw) for n in range(100)])
+    yield Family("few papers", 1, [_few_papers(authors, draw) for _ in range(150)])
     for name, weight in _OWN.items():
         documents = _labelled(data / f"own/{name}/train.jsonl.gz")
         yield Family(name, weight, [_part(documents, share, draw) for share in _SHARES])
@@ -116,6 +117,19 @@ def _authors(papers: Collection, draw: random.Random) -> Iterator[Collection]:
         yield [_renamed(paper, chosen[0]) for paper in papers if _name(paper) in chosen and draw.random() < kept]
 
 
+def _few_papers(papers: Collection, draw: random.Random) -> Collection:
+    """A handful by each of one to four authors, under one name. In some, the co-authors are all there is to go by."""
+    name, is_bare = draw.choice((common_name, strange_name, strange_name))(draw), draw.random() < 0.5
+    chosen = []
+    for author in dict.fromkeys(p["mentions"][0]["cluster"] for p in draw.sample(papers, draw.choice((1, 2, 2, 3, 4)))):
+        own = [paper for paper in papers if paper["mentions"][0]["cluster"] == author]
+        team = set(draw.choice(own)["fields"].get("coauthors") or ())
+        own.sort(key=lambda paper: -len(team.intersection(paper["fields"].get("coauthors") or ())))
+        chosen += own[: draw.randint(2, 7)]
+    bare = [paper | {"fields": {"coauthors": paper["fields"].get("coauthors")}} for paper in chosen]
+    return [_renamed(paper, name) for paper in (bare if is_bare else chosen)]
+
+
 def _open(documents: Collection, share: float, draw: random.Random, entities: set[str] | None = None) -> Collection:
     """Take a share of the entities out of the knowledge base. The others stay linked."""
     if entities is None:
@@ -159,7 +173,9 @@ def _frequent_links(articles: Collection, initials: str) -> Collection:
 def _crowd(articles: Collection, bearers: int, window: int, draw: random.Random) -> Collection:
     """One name with many bearers. In some collections a text comes with keywords, as a catalogue's entries do."""
     name, keywords, documents = common_name(draw), {60: 8, 100: draw.choice((0, 2, 4))}.get(window, 0), []
-    name = draw.choice((name, f"{name[0]}. {draw.choice(articles)['id'].split()[-1]}", name.split()[1]))
+    name = draw.choice(
+        (name, f"{name[0]}. {draw.choice(articles)['id'].split()[-1]}", name.split()[1], strange_name(draw))
+    )
     subjects = [max(draw.sample(articles, 3), key=lambda article: len(article["text"])) for _ in range(bearers)]
     for article in {article["id"]: article for article in subjects}.values():
         words = [word for word, _ in Counter(re.findall(r"\w{6,}", article["text"])).most_common(15)]
@@ -296,6 +312,7 @@ def _notes(articles: Collection, people: list[str], draw: random.Random) -> Coll
     window, documents = draw.choice((30, 50, 100, 200)), []
     for _ in range(draw.choice((1, 1, 2, 3))):
         first, other, last = draw.sample(people, 3)
+        first, last = strange_name(draw).split() if draw.random() < 0.5 else (first, last)
         name = draw.choice((last, *[f"{first} {last}"] * 4, f"{first} {other} {last}"))
         for _ in range(draw.choice((1, 1, 2, 2, 3))):
             found = _passages(draw.choice(articles), draw.choice((1, 2, 3, 4, 6)), window, draw, telling=True)

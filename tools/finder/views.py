@@ -6,7 +6,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from homonym.names.lexicon import FREQUENCY_SHIFT
+from homonym.names.spans import token_facts
 from homonym.records import Document
+from homonym.text.tokens import pack, tokenize
 
 _VOWELS, _CONSONANTS = "aeiou", "bdgklmnprstv"
 
@@ -46,15 +51,19 @@ def _as_written(document: Document) -> str:
     return document["text"]
 
 
-def _with_nouns(document: Document) -> str:
-    """German gives every noun a capital, and other languages once did."""
+@functools.cache
+def _is_common(word: str) -> bool:
+    texts = pack([word])
+    return bool(token_facts(texts.characters, tokenize(texts), np.zeros(1, np.int64))[0] >> FREQUENCY_SHIFT > 2)
 
-    def like_a_noun(word: re.Match) -> str:
-        return (
-            word[0][0].upper() + word[0][1:]
-            if zlib.crc32(word[0].encode()) % 16 < min(len(word[0]) - 1, 10)
-            else word[0]
-        )
+
+def _with_nouns(document: Document) -> str:
+    """German gives every noun a capital, and other languages once did. A rare noun is mostly a long compound."""
+
+    def like_a_noun(match: re.Match) -> str:
+        word = match[0]
+        is_noun = zlib.crc32(word.encode()) % 16 < min(len(word) + 1, 10) and (len(word) > 7 or _is_common(word))
+        return word[0].upper() + word[1:] if is_noun else word
 
     return re.sub(r"\w{4,}", like_a_noun, document["text"])
 
@@ -92,5 +101,6 @@ VIEWS = [
     View(_of(8000), _with_strange_names, 0.09),
     View(_of(20_000), lambda document: document["text"].lower(), 0.06),
     View(_of(20_000), lambda document: document["text"].upper(), 0.03),
-    View(_of(20_000), _with_nouns, 0.08),
+    View(_of(20_000), _with_nouns, 0.07),
+    View(_sentences, lambda document: _with_nouns(document | {"text": _with_strange_names(document)}), 0.05),
 ]
