@@ -143,7 +143,7 @@ def _vectors(parsed: Names) -> tuple[Vectors, Groups]:
     low, high = (np.searchsorted(lists.short_names, key, side) for side in ("left", "right"))
     full = np.isin(key, lists.full_names)
     for name, long in (owner[full], key[full]), (np.repeat(owner, high - low), lists.full_names[positions(low, high)]):
-        parts.append((name, long + 1, np.full(len(name), _NICKNAME_WEIGHT)))
+        parts.append((name, (long + 1).astype(np.int64), np.full(len(name), _NICKNAME_WEIGHT)))
     name, key, weight = map(np.concatenate, zip(*parts, strict=True))
     cells, first = np.unique(name << 32 | key & HASH_MASK, return_index=True)
     name, weight = name[first], weight[first]
