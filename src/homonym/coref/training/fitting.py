@@ -25,6 +25,7 @@ _USUAL_F1, _FEW_MENTIONS = 0.75, 300
 _LEAST_CHANCE = 0.33  # below it, wrong merges feed on each other from level to level
 _BATCH = 256
 _PASSES = 3
+_LEAST_GAIN = 0.05  # in B³
 _THRESHOLDS = (0.0, -0.4, 0.4)
 _STEPS_PER_PASS = 1500
 _MOST_EXAMPLES_PER_PASS = 150_000
@@ -53,15 +54,27 @@ def labelled_collection(corpus: Corpus, truth: Longs, space: Workspace) -> Label
 
 
 def adapt(weights: Weights, labelled: Labelled, space: Workspace) -> Weights:
-    """Move the weights towards a labelled collection, as far as its size warrants, and choose the threshold."""
-    random, seen, fitted = np.random.default_rng(0), [], weights
+    """Move the weights towards a labelled collection, and choose the threshold.
+
+    A loose fit always gains a few points on its own labels, and loses as many on others. It must gain more.
+    """
     known = int((labelled.truth >= 0).sum())
-    training = Training(min(_STEPS_PER_PASS, known), 4e-3, 0.03 / known**0.5)
+    steps = min(_STEPS_PER_PASS, known)
+    close, score = _refit(weights, labelled, Training(steps, 1e-3, 1 / known**0.5), space)
+    if score + _LEAST_GAIN >= 1:
+        return close
+    loose, its_score = _refit(weights, labelled, Training(steps, 4e-3, 0.03 / known**0.5), space)
+    return loose if its_score > score + _LEAST_GAIN else close
+
+
+def _refit(weights: Weights, labelled: Labelled, training: Training, space: Workspace) -> tuple[Weights, float]:
+    random, seen, fitted = np.random.default_rng(0), [], weights
     for _ in range(_PASSES):
         seen.append(training_examples(fitted, labelled, _MOST_EXAMPLES_PER_PASS, random, space))
         fitted = weights._replace(factor=fit(weights.factor, pool(seen), training, random, anchored=True))
     tried = [fitted._replace(threshold=threshold) for threshold in _THRESHOLDS]
-    return max(tried, key=lambda each: _b_cubed(labelled.truth, cluster_anew(labelled, Settings(each), space).labels))
+    scores = [_b_cubed(labelled.truth, cluster_anew(labelled, Settings(each), space).labels) for each in tried]
+    return tried[int(np.argmax(scores))], max(scores)
 
 
 def cluster_anew(
