@@ -201,9 +201,9 @@ def test_reads_of_one_run_share_the_file_and_the_next_run_replaces_it():
 
 
 def test_skip_bad_goes_past_a_file_that_is_not_text():
-    save("x/a.pdf", b"%PDF-1.4")
+    save("x/a.png", b"\x89PNG")
     save("x/b.txt", "Vellin")
-    with pytest.warns(HomonymWarning, match="a.pdf: is not text"):
+    with pytest.warns(HomonymWarning, match="a.png: is not text"):
         assert [document["id"] for document in read("x", options=ReadOptions(skip_bad="bad"))] == ["b.txt"]
 
 
@@ -242,7 +242,7 @@ def test_a_file_that_expands_without_measure_is_refused():
 
 
 @pytest.mark.parametrize(
-    "setting", [{"encoding": "hex"}, {"delimiter": ";;"}, {"offsets": "words"}, {"input_format": "pdf"}]
+    "setting", [{"encoding": "hex"}, {"delimiter": ";;"}, {"offsets": "words"}, {"input_format": "png"}]
 )
 def test_settings_that_cannot_work_name_their_flag(setting):
     with pytest.raises(SettingsError, match="--" + next(iter(setting)).replace("_", "-")):

@@ -8,12 +8,22 @@ from typing import Any
 
 from homonym.errors import InputError
 from homonym.formats.annotations import brat, prodigy, zelda
+from homonym.formats.enclosures import Enclosures, Found
 from homonym.formats.inputs import File, Given, Inputs, Reader, each_input, total_size
 from homonym.formats.jsonl import Span, read_json
 from homonym.formats.offsets import in_code_points, misquoted, with_whole_offsets
+from homonym.formats.omissions import DocumentIds, FileNotes
 from homonym.formats.options import ReadOptions
-from homonym.formats.readers import WITHOUT_OFFSETS, detect, read_format, renamed, whole_file
-from homonym.formats.rejects import Bad, Records, counted, warn, without_bad
+from homonym.formats.readers import (
+    PROSE,
+    WITHOUT_OFFSETS,
+    detect,
+    detect_among_others,
+    read_format,
+    renamed,
+    whole_file,
+)
+from homonym.formats.rejects import Bad, Records, Unreadable, counted, unreadable, warn, without_bad
 from homonym.formats.source import Source
 from homonym.formats.tabular.documents import IF_ENTITIES
 from homonym.formats.writers import output_format, write
@@ -22,6 +32,8 @@ from homonym.runtime.progress import Advance
 from homonym.text.years import date_warning
 
 __all__ = ["Inputs", "ReadOptions", "each_input", "output_format", "read", "read_located", "total_size", "write"]
+
+_PLAIN_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst")
 
 
 def read(inputs: Inputs, *, options: ReadOptions | None = None) -> Iterator[Document]:
@@ -52,6 +64,8 @@ class DocumentReader(Reader):
         self.documents = self._turned_down = 0
         self._misquoted, self._first_misquoted = 0, ""
         self._date_warning = ""
+        self._left_out, self._taken_for_text = FileNotes(), FileNotes()
+        self.ids = DocumentIds()
 
     def items(self, inputs: Inputs) -> Iterator[File | Given]:
         """A file is named as its document would be: by its path if another file had its name."""
@@ -63,12 +77,37 @@ class DocumentReader(Reader):
                 continue
             path, name = Path(item.path), item.name
             if self._is_brat(path):  # `*` names both files of a pair
-                text, name = (each.removesuffix(".ann").removesuffix(".txt") + ".txt" for each in item)
+                text, name = (each.removesuffix(".ann").removesuffix(".txt") + ".txt" for each in item[:2])
                 if (path := Path(text)) in pairs:
                     continue
                 pairs.add(path)
             name = name if paths.setdefault(name, str(path)) == str(path) else path.as_posix()
-            yield File(item.path, "" if item.path == "-" else os.fsencode(name).decode(errors="backslashreplace"))
+            yield item._replace(name="" if item.path == "-" else os.fsencode(name).decode(errors="backslashreplace"))
+
+    def read(self, item: File | Given, advance: Advance | None = None, span: Span | None = None) -> Records:
+        """What cannot be read is left out, unless it is a file that the user named."""
+        if isinstance(item, Given):
+            yield from self.read_given(item)
+            return
+        for record in self._read_file(item, advance, span):
+            if isinstance(record, Unreadable) and self.options.skip_bad is None:
+                is_named = not item.in_folder and record.place in (item.path, "standard input")
+                if not is_named:
+                    self._left_out.add(record.cause, [record.place])
+                    continue
+            yield record
+
+    def _read_file(self, file: File, advance: Advance | None, span: Span | None) -> Records:
+        """A fault after the first record stops the run: what was read cannot be taken back."""
+        has_begun = span is not None
+        try:
+            for record in super().read(file, advance, span):
+                has_begun = True
+                yield record
+        except InputError as error:
+            if has_begun or not file.in_folder:
+                raise
+            yield unreadable(file.path, error)
 
     def is_json(self, source: Source) -> bool:
         return (self.options.input_format or detect(source)) == "jsonl"
@@ -78,18 +117,21 @@ class DocumentReader(Reader):
 
     def read_source(self, source: Source, file: File, span: Span | None) -> Records:
         try:
-            format = self.options.input_format or detect(source)
+            format = self.options.input_format or (detect_among_others if file.in_folder else detect)(source)
         except InputError as error:
             return iter([whole_file(source, error)])
-        if format == "jsonl":
-            return self._checked(self._from_json(read_json(source, span)), format)
-        return self._checked(read_format(format, source, file.name), format)
+        if format not in PROSE:
+            return self._checked(self._read_format(format, source, file.name, span), format)
+        return self._checked(self._with_enclosures(format, source, file.name), format)
 
     def tally(self) -> Any:
-        return self.documents, self._turned_down, self._misquoted, self._first_misquoted, self._date_warning
+        files = self._left_out.by_cause, self._taken_for_text.by_cause
+        return self.documents, self._turned_down, self._misquoted, self._first_misquoted, self._date_warning, files
 
     def add_tally(self, tally: Any) -> None:
-        documents, turned_down, misquoted, first, of_dates = tally
+        documents, turned_down, misquoted, first, of_dates, (left_out, taken_for_text) = tally
+        self._left_out.add_all(left_out)
+        self._taken_for_text.add_all(taken_for_text)
         self._date_warning = self._date_warning or of_dates
         self.documents += documents
         self._turned_down += turned_down
@@ -101,6 +143,13 @@ class DocumentReader(Reader):
             self._turned_down = 0
 
     def end(self) -> None:
+        if self._left_out.by_cause and not self.documents:
+            raise InputError("\n".join(["No document could be read.", *self._left_out.messages()]))
+        for message in self._left_out.messages():
+            warn(f"Left out {message}")
+        for message in self._taken_for_text.messages():
+            warn(message)
+        self.ids.warn_of_duplicates()
         if self._date_warning:
             warn(self._date_warning)
         if self._misquoted:
@@ -108,6 +157,25 @@ class DocumentReader(Reader):
                 f"The offsets of {counted(self._misquoted, 'mention')} do not cover the text given with them, as in "
                 f"{self._first_misquoted}. If they count UTF-16 units or bytes, pass --offsets."
             )
+
+    def _read_format(self, format: str, source: Source, identifier: str, span: Span | None = None) -> Records:
+        if format == "jsonl":
+            return self._from_json(read_json(source, span))
+        is_unknown = source.suffix[1:].isalpha() and source.suffix not in _PLAIN_SUFFIXES
+        if format == "text" and is_unknown and not self.options.input_format:
+            self._taken_for_text.add("is of an unknown kind, and was read as plain text.", [source.name])
+        return read_format(format, source, identifier)
+
+    def _with_enclosures(self, format: str, source: Source, identifier: str) -> Records:
+        def read(format: str, source: Source, identifier: str) -> Found:
+            if format in PROSE:
+                return PROSE[format](source, identifier)
+            return self._read_format(format, source, identifier)
+
+        try:
+            yield from Enclosures(source, read).opened(read(format, source, identifier))
+        except InputError as error:
+            yield whole_file(source, error)
 
     def _is_brat(self, path: Path) -> bool:
         return self.options.input_format == "brat" if self.options.input_format else brat.is_brat(path)
@@ -144,7 +212,7 @@ class DocumentReader(Reader):
                 cause = str(error).removeprefix(f"{place}: ")
                 if isinstance(document, dict) and "text" not in document and not rename:
                     cause += f" If the text is under another key, name it with --text-column. {IF_ENTITIES}"
-                yield Bad(place, cause, item.record)
+                yield (Unreadable if format in PROSE else Bad)(place, cause, item.record)
                 continue
             self._date_warning = self._date_warning or date_warning(document, place)
             if document.get("mentions"):
@@ -160,6 +228,8 @@ class DocumentReader(Reader):
             return {"id": None} | document | {"id": made_up}
         if type(identifier) is not int and not isinstance(identifier, str):
             raise InputError(f'"id" must be a string or a whole number; found {repr(identifier)[:80]}.')
+        if not self._of_part:
+            self.ids.add([str(identifier)])
         return document
 
     def _note_misquoted(self, document: Document, place: str) -> None:

@@ -29,6 +29,7 @@ USUAL_COMPRESSION = 4
 class File(NamedTuple):
     path: str
     name: str  # below the folder that was given: the id of a file that is one document
+    in_folder: bool = False  # rather than named by the user
 
 
 class Given(NamedTuple):
@@ -134,7 +135,7 @@ def files_of(path: PathLike) -> Iterator[File]:
     if not found:
         raise InputError(f"{path}: the folder holds no files to read. Check the path.")
     for file in found:
-        yield File(str(file), file.relative_to(path).as_posix())
+        yield File(str(file), file.relative_to(path).as_posix(), in_folder=True)
 
 
 def total_size(inputs: Inputs) -> int | None:
@@ -144,6 +145,11 @@ def total_size(inputs: Inputs) -> int | None:
         return None
     paths = [Path(file.path) for item in items for file in files_of(item)]
     return sum(path.stat().st_size for path in paths) if all(path.is_file() for path in paths) else None
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder is hidden, or some program's own."""
+    return name.startswith((".", "~$")) or name.lower() in _SYSTEM_FILES | _BRAT_SETTINGS
 
 
 def _is_missing(cell: object) -> bool:
@@ -161,7 +167,7 @@ def _walk(folder: Path) -> Iterator[Path]:
     entries = sorted(folder.iterdir())
     names = {entry.name for entry in entries}
     for entry in entries:
-        if entry.name.startswith((".", "~$")) or entry.name.lower() in _SYSTEM_FILES | _BRAT_SETTINGS:
+        if is_clutter(entry.name):
             continue
         if not entry.is_dir():
             if not (entry.suffix == ".ann" and f"{entry.stem}.txt" in names):  # read with its text

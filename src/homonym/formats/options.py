@@ -9,6 +9,7 @@ from homonym.storage.files import PathLike
 TABLE_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 INPUT_FORMATS = (
     *("jsonl", "text", "lines", *TABLE_FORMATS),
+    *("pdf", "docx", "html", "eml", "mbox", "zip"),
     *("aida", "wned", "nif", "pubtator", "brat", "docbin", "mediawiki"),
 )
 OFFSET_UNITS = ("code-points", "utf-16", "utf-8")

@@ -1,13 +1,15 @@
 """Telling a file's format from its content, and handing it to that format's reader."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from homonym.errors import InputError
 from homonym.formats.annotations import aida, brat, docbin, neleval, nif, pubtator, wned
 from homonym.formats.jsonl import is_json
 from homonym.formats.options import TABLE_FORMATS, ReadOptions
-from homonym.formats.rejects import Bad, Records
+from homonym.formats.prose import archive, docx, html, mail, pdf
+from homonym.formats.prose.parts import Parts
+from homonym.formats.rejects import Bad, Records, unreadable
 from homonym.formats.source import Source, is_undecoded
 from homonym.formats.tabular import parquet, xlsx
 from homonym.formats.tabular.columns import Schema
@@ -19,18 +21,34 @@ from homonym.records import Document, Located
 # Their offsets are our own count, whatever --offsets says.
 WITHOUT_OFFSETS = ("aida", "docbin", "mediawiki")
 
+PROSE: dict[str, Callable[[Source, str], Parts]] = {
+    "pdf": pdf.read_pdf,
+    "docx": docx.read_docx,
+    "html": html.read_html,
+    "eml": mail.read_eml,
+    "mbox": mail.read_mbox,
+    "zip": archive.read_zip,
+}
+
+# Text, but for machines. A saved web page brings a folder of these.
+_CODE = (".css", ".js", ".mjs", ".download", ".svg", ".ps", ".eps")
 _DUMP = re.compile(r"\s*<(?:.*?<)??(?:\w+:)?mediawiki[\s>]", re.DOTALL)
 
 
 def detect(source: Source) -> str:
     if source.head.startswith(xlsx.MAGIC):
-        return "xlsx"
+        return archive.zip_format(source)
+    if pdf.is_pdf(source):
+        return "pdf"
     if source.head.startswith(parquet.MAGIC):
         return "parquet"
     if docbin.is_docbin(source):
         return "docbin"
+    is_brat = brat.is_brat(source.path)
+    if not is_brat and (format := mail.mail_format(source) or ("html" if html.is_html(source) else None)):
+        return format
     source.require_text()
-    if brat.is_brat(source.path):
+    if is_brat:
         return "brat"
     if _DUMP.match(source.sample[:2000]):
         return "mediawiki"
@@ -49,12 +67,19 @@ def detect(source: Source) -> str:
     ):
         if recognises(source):
             return name
-    if source.suffix in (".xml", ".xlsx", ".parquet"):
+    if source.suffix in (".xml", ".xlsx", ".parquet", ".pdf", ".docx"):
         raise InputError(
             f"{source.name}: its content is in none of the formats that homonym reads. "
             "To read it as it stands, markup and all, pass --input-format text."
         )
     return "text" if source.head or source.suffix == ".txt" else "lines"
+
+
+def detect_among_others(source: Source) -> str:
+    """For a file that the user did not name."""
+    if source.suffix in _CODE:
+        raise InputError(f"{source.name}: is code or a drawing, and not a document.")
+    return detect(source)
 
 
 def read_format(format: str, source: Source, identifier: str) -> Records:
@@ -84,7 +109,7 @@ def sheets_of(format: str, source: Source, schema: Schema) -> Iterator[Sheet]:
 
 def whole_file(source: Source, error: InputError) -> Bad:
     """One unreadable file need not stop a folder."""
-    return Bad(source.name, str(error).removeprefix(source.name).lstrip(":, "))
+    return unreadable(source.name, error)
 
 
 def renamed(record: Document, options: ReadOptions) -> Document:

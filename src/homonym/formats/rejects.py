@@ -32,6 +32,10 @@ class Bad(NamedTuple):
     record: object = None
 
 
+class Unreadable(Bad):
+    """A whole file, message or attachment. Among others, it is left out with a warning."""
+
+
 class Encoded(NamedTuple):
     """In place of a bad record: its line for the file, as another process made it."""
 
@@ -63,6 +67,10 @@ def without_bad(records: Iterable[T | Bad], options: ReadOptions, *, count: bool
     if total:
         which = f", of which these are the first {_SHOWN}" if total > _SHOWN else ""
         raise InputError("\n".join([*shown, f"{counted(total, 'bad record')} in all{which}. Mend them, or {_REMEDY}."]))
+
+
+def unreadable(place: str, error: InputError) -> Unreadable:
+    return Unreadable(place, str(error).removeprefix(place).lstrip(":, "))
 
 
 def counted(number: int, noun: str) -> str:

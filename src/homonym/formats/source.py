@@ -14,7 +14,7 @@ from homonym.errors import InputError
 from homonym.formats.options import ReadOptions
 from homonym.formats.rejects import warn
 from homonym.runtime.progress import Advance
-from homonym.storage.files import STANDARD_STREAM, PathLike, open_input
+from homonym.storage.files import STANDARD_STREAM, PathLike, decompressed, open_input
 
 MEGABYTE = 1 << 20
 MAX_RECORD = 128 * MEGABYTE  # a line, a cell or a text file
@@ -24,6 +24,7 @@ FREE_EXPANSION = 32 * MEGABYTE
 # For what a library unpacks into many objects at once. Deflate itself cannot do much over 1,000 to 1.
 PACKAGE_EXPANSION = 250, 8 * MEGABYTE
 LINE_OVERHEAD = 128  # bytes that Python spends on a numbered line
+WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 _HEAD = MEGABYTE
 _SAMPLE = 1 << 16
@@ -31,6 +32,8 @@ _SAMPLE = 1 << 16
 _ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 # PDF, old Office files, RTF, PNG, JPEG and Zstandard.
 _NOT_TEXT = (b"%PDF-", b"\xd0\xcf\x11\xe0", b"{\\rtf", b"\x89PNG", b"\xff\xd8\xff", b"\x28\xb5\x2f\xfd")
+_CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
+_ENCRYPTED_OFFICE = "EncryptedPackage".encode("utf-16-le")
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -44,10 +47,21 @@ class Source:
         self._metered = _Metered(self.name, stream, advance)
         self.head = self._metered.head
         self.stream = io.BufferedReader(self._metered, 1 << 18)
+        self._whole: BinaryIO | None = None
 
     @property
     def suffix(self) -> str:
         return format_suffix(self.path)
+
+    @property
+    def consumed(self) -> int:
+        """Stored bytes that were read, or all of them if the file's size is known."""
+        return max(self._metered.stored_size, self._metered.consumed)
+
+    @functools.cached_property
+    def ascii_head(self) -> bytes:
+        """For recognising the formats that declare their own encoding."""
+        return self.head[:_SAMPLE].replace(b"\0", b"").lstrip(codecs.BOM_UTF8 + codecs.BOM_UTF16)
 
     @functools.cached_property
     def encoding(self) -> str:
@@ -61,8 +75,13 @@ class Source:
             return codecs.getincrementaldecoder(self.encoding)("replace").decode(self.head[:_SAMPLE])
 
     def require_text(self) -> None:
-        if self.head.startswith(_NOT_TEXT) or "\0\0" in self.sample[:512]:
-            raise InputError(f"{self.name}: is not text, nor in a format that homonym reads. Save it as text or xlsx.")
+        if self.head.startswith(_NOT_TEXT) and _ENCRYPTED_OFFICE in self.head:
+            raise InputError(f"{self.name}: is encrypted. Open it with its password, and save a copy without.")
+        if self.head.startswith(_NOT_TEXT) or _is_binary(self.head) or "\0\0" in self.sample[:512]:
+            raise InputError(
+                f"{self.name}: is not text, nor in a format that homonym reads. "
+                "Save a document as PDF, DOCX, .eml or text, and a table as xlsx or CSV."
+            )
 
     def lines(self) -> Iterator[str]:
         """Lines with their ends. Stray bytes stay in them, for `is_undecoded` to find in one record."""
@@ -110,7 +129,9 @@ class Source:
 
     def seekable(self) -> BinaryIO:
         """For the formats that keep their index at the end."""
-        return self._metered.rewound() or io.BytesIO(self.content())
+        self._whole = self._whole or self._metered.rewound() or io.BytesIO(self.content())
+        self._whole.seek(0)
+        return self._whole
 
     @property
     def encoding_problem(self) -> str:
@@ -137,6 +158,34 @@ def open_source(path: PathLike, options: ReadOptions, advance: Advance | None = 
         source = Source(path, stream, options, advance)
         yield source
         source._metered.finish()
+
+
+@contextlib.contextmanager
+def open_bytes(name: str, content: bytes, options: ReadOptions, advance: Advance) -> Iterator[Source]:
+    """A file that came out of another. `advance` is told of its bytes after decompression."""
+    with decompressed(io.BufferedReader(io.BytesIO(content)), name) as stream:
+        yield Source(name, stream, options, advance)
+
+
+def declared_encoding(content: bytes, label: str | None) -> str | None:
+    """Python's name for the code page that a web page or a mail declares; as in browsers, Latin-1 means Windows-1252.
+
+    None leaves Unicode to be recognised: a declaration is often left behind when a file is saved again.
+    """
+    if not label or _is_unicode(content):
+        return None
+    import webencodings
+
+    found = webencodings.lookup(label) or webencodings.lookup(label.replace("_", "-"))
+    is_code_page = found and not found.name.startswith(("utf", "replacement", "x-user-defined"))
+    return found.codec_info.name if found and is_code_page else None
+
+
+def decoded(content: bytes, name: str, label: str | None = None, chosen: str | None = None) -> str:
+    """Of a web page or a mail, in which a stray byte spoils only its character."""
+    encoding = (None if _is_unicode(content) else chosen) or declared_encoding(content, label)
+    encoding = encoding or ("utf-8-sig" if _is_utf8(content[:_HEAD]) else _detect_encoding(content[:_HEAD], name))
+    return content.decode(encoding, "replace")
 
 
 def format_suffix(path: PathLike) -> str:
@@ -176,6 +225,21 @@ def _detect_encoding(head: bytes, name: str) -> str:
     return encoding
 
 
+def _is_unicode(content: bytes) -> bool:
+    """Whether it has a byte order mark, or is UTF-8 with more than ASCII."""
+    try:
+        return content.startswith(WIDE_MARKS) or not content.decode().isascii()
+    except UnicodeError:
+        return False
+
+
+def _is_binary(head: bytes) -> bool:
+    """A tenth of compressed data is control characters. Wide encodings have them too, but also a mark or many zeros."""
+    start = head[:4096]
+    is_wide = start.startswith(WIDE_MARKS) or start.count(0) > len(start) // 50
+    return not is_wide and len(_CONTROL.findall(start.decode("latin-1"))) > 4 + len(start) // 20
+
+
 def _is_utf8(head: bytes) -> bool:
     """A stray byte in UTF-8 makes one bad record. To any detector it is a reason to misread the whole file."""
     text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(head)
@@ -188,12 +252,12 @@ class _Metered(io.RawIOBase):
 
     def __init__(self, name: str, stream: BinaryIO, advance: Advance | None) -> None:
         self._name, self._stream, self._advance = name, stream, advance
-        self._consumed = self._expanded = self.stored_size = 0
+        self.consumed = self._expanded = self.stored_size = 0
         with contextlib.suppress(OSError):
             self.stored_size = os.fstat(stream.fileno()).st_size
         self.head = self._read(_HEAD)
         # What expands far more than text does is refused now, if at all, and not after its allowance was parsed.
-        ahead = self._read(FREE_EXPANSION) if self._expanded > self._consumed * MAX_EXPANSION // 20 else b""
+        ahead = self._read(FREE_EXPANSION) if self._expanded > self.consumed * MAX_EXPANSION // 20 else b""
         self._replay = io.BytesIO(self.head + ahead)
 
     def readable(self) -> bool:
@@ -206,7 +270,7 @@ class _Metered(io.RawIOBase):
 
     def rewound(self) -> BinaryIO | None:
         """The file itself, unless it is compressed or a pipe."""
-        if not (isinstance(self._stream, io.BufferedReader) and self._stream.seekable()):
+        if not (self.stored_size and isinstance(self._stream, io.BufferedReader) and self._stream.seekable()):
             return None
         self._stream.seek(0)
         return self._stream
@@ -218,11 +282,11 @@ class _Metered(io.RawIOBase):
         block = self._stream.read(size)
         self._expanded += len(block)
         self._reach(os.lseek(self._stream.fileno(), 0, os.SEEK_CUR) if self.stored_size else self._expanded)
-        check_expansion(self._name, self._consumed, self._expanded)
+        check_expansion(self._name, self.consumed, self._expanded)
         return block
 
     def _reach(self, position: int) -> None:
-        if position > self._consumed:
+        if position > self.consumed:
             if self._advance is not None:
-                self._advance(position - self._consumed)
-            self._consumed = position
+                self._advance(position - self.consumed)
+            self.consumed = position

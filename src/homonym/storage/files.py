@@ -29,7 +29,14 @@ def open_input(path: PathLike) -> Iterator[BinaryIO]:
             raw = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(Path(path).open("rb"))
         except OSError as error:
             raise open_error(path, error) from error
-        head = raw.peek(10)[:10]  # type: ignore[union-attr]
+        yield stack.enter_context(decompressed(raw, path))
+
+
+@contextlib.contextmanager
+def decompressed(raw: BinaryIO, path: PathLike) -> Iterator[BinaryIO]:
+    """`raw` must be buffered."""
+    with contextlib.ExitStack() as stack:
+        head = raw.peek(10)[:10]  # type: ignore[attr-defined]
         stream: object = raw
         if head.startswith(b"\x1f\x8b"):
             stream = stack.enter_context(gzip.GzipFile(fileobj=raw))

@@ -1,5 +1,6 @@
 """brat: a text file, and its annotations in a `.ann` file beside it."""
 
+import os
 import re
 from pathlib import Path
 
@@ -14,7 +15,7 @@ _OTHER = re.compile(r"[ERAM#*]\S*\t")
 
 
 def is_brat(path: Path) -> bool:
-    return path.suffix == ".ann" or (path.suffix == ".txt" and path.with_suffix(".ann").is_file())
+    return path.suffix == ".ann" or (path.suffix == ".txt" and os.path.isfile(path.with_suffix(".ann")))  # noqa: PTH113
 
 
 def read_brat(source: Source) -> Document:

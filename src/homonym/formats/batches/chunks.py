@@ -31,6 +31,7 @@ class Kind(enum.IntEnum):
     REMARK = 2
     ERROR = 3
     TALLY = 4
+    IDS = 5
 
 
 class Note(NamedTuple):
@@ -96,6 +97,12 @@ def bad_note(row: int, bad: Bad) -> Note:
 
 def tally_note(row: int, tally: Any) -> Note:
     return Note(row, Kind.TALLY, json.dumps(tally, ensure_ascii=False))
+
+
+def ids_note(records: Sequence[Located]) -> Note:
+    """The ids that were not made up, so that the client finds duplicates without parsing the records."""
+    ids = [str(record["id"]) for _, record in records if type(record["id"]) is not list]
+    return Note(len(records), Kind.IDS, json.dumps(ids))
 
 
 def records_table(records: Sequence[Located], size: Size) -> Table:

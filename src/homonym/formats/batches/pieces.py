@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from homonym.errors import InputError, SettingsError
-from homonym.formats.batches.chunks import Kind, Note, Size, bad_note, notes_table, records_table, tally_note
+from homonym.formats.batches.chunks import Kind, Note, Size, bad_note, ids_note, notes_table, records_table, tally_note
+from homonym.formats.documents import DocumentReader
 from homonym.formats.inputs import File, Reader
 from homonym.formats.jsonl import Span, is_divisible
 from homonym.formats.rejects import Bad, Records, listener
@@ -125,6 +126,8 @@ def in_chunks(reader: Reader, records: Records, size: Size, shown: Callable[[str
             except InputError as error:
                 notes.append(Note(len(found), Kind.ERROR, shown(str(error))))
                 more = False
+        if isinstance(reader, DocumentReader):
+            notes.append(ids_note(found))
         yield {"records": records_table(found, size), "notes": notes_table(notes)}
         found.clear()
         notes.clear()
@@ -132,7 +135,7 @@ def in_chunks(reader: Reader, records: Records, size: Size, shown: Callable[[str
 
 def _read_piece(reading: Reading, piece: Piece) -> Iterator[Table]:
     reader = reading.new_reader()
-    files = [File(_visible(reading, file), file.name) for file in piece.files]
+    files = [file._replace(path=_visible(reading, file)) for file in piece.files]
     records = (record for file in files for record in reader.read(file, span=piece.span))
     return in_chunks(reader, records, reading.size, lambda text: text.replace(reading.home, ""))
 

@@ -166,6 +166,8 @@ def _replay(reader: Reader, found: Iterable[_Found]) -> Iterator[Chunk | Bad]:
                     raise InputError(note.text)
                 case Kind.TALLY:
                     reader.add_tally(json.loads(note.text))
+                case Kind.IDS if isinstance(reader, DocumentReader):
+                    reader.ids.add(json.loads(note.text))
         yield chunk
         if ended is not None:
             reader.end_file(ended)
