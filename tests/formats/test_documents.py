@@ -250,7 +250,7 @@ def test_settings_that_cannot_work_name_their_flag(setting):
 
 
 def test_json_lines_import_no_heavy_library():
-    heavy = {"chardet", "openpyxl", "rdflib", "pyarrow", "spacy", "pandas", "defusedxml", "jinja2"}
+    heavy = {"chardet", "openpyxl", "rdflib", "pyarrow", "spacy", "pandas", "defusedxml", "jinja2", "lxml", "pypdfium2"}
     program = "import sys; from homonym.formats.documents import *; write(read('a.jsonl'), 'b'); print(*sys.modules)"
     save("a.jsonl", LINES)
     imported = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout

@@ -35,6 +35,7 @@ class Enclosures:
                 yield unreadable(item.place, error)
 
     def _records(self, file: Enclosed, depth: int) -> Records:
+        self._count(len(file.content))
         if depth > MAX_ENCLOSING:
             raise too_deep(file.place, MAX_ENCLOSING)
         encoding = declared_encoding(file.content, file.encoding) or self._source.options.encoding

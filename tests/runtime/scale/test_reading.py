@@ -16,6 +16,7 @@ from homonym.formats.batches import pieces
 from homonym.formats.batches.reading import read_documents, read_entity_batches
 from homonym.runtime import outputs
 from homonym.runtime.threads import Threads
+from tests.formats.prose.making import mail, pdf
 from tests.runtime.scale.runs import counting_writes
 
 
@@ -112,6 +113,20 @@ def test_folders_of_every_format():
         *("x.txt", "y.txt", "b/y.txt")
     ]
     assert (len(said), len(bad.splitlines())) == (2, 3)
+
+
+def test_files_that_are_left_out_and_duplicate_ids_are_named_as_on_threads():
+    with small_pieces(30) as folder:
+        Path("a").mkdir()
+        Path("a/m.eml").write_bytes(mail("Sarn", ("r.pdf", pdf(["Vellin"])), ("x.png", b"\x89PNG")))
+        Path("a/p.png").write_bytes(b"\x89PNG")
+        Path("a/rows.jsonl").write_text('{"id": "m.eml", "text": "Sarn"}\n{"text": "Sarn"}\n' * 2)
+        read = documents(folder, "a")
+        batches, said, _ = outcome(read, Remote(1), False)
+        assert (batches, said, False) == outcome(read, Threads(1), False)
+    assert sum(map(len, batches)) == 6
+    assert said[0].startswith("Left out 2 files (a/m.eml/x.png; a/p.png).")
+    assert said[1].startswith("Found 1 duplicate document id: 'm.eml'.")
 
 
 def test_only_what_a_stopped_run_lost_is_parsed_again():

@@ -1,4 +1,4 @@
-"""Web pages: the text that a browser shows. lxml only parses; nothing is fetched or run."""
+"""Web pages: their text without the markup. lxml only parses; nothing is fetched or run."""
 
 import re
 from collections.abc import Mapping
@@ -20,7 +20,7 @@ _BLOCKS = (
     "figure footer form h1 h2 h3 h4 h5 h6 header hr legend li main menu nav ol p pre section summary table td "
     "textarea th title tr ul"
 )
-_GAPS = dict.fromkeys(_BLOCKS.split(), Text.PARAGRAPH) | dict.fromkeys(("img", "input", "label", "sup"), Text.SPACE)
+_GAPS = dict.fromkeys(_BLOCKS.split(), Text.PARAGRAPH) | dict.fromkeys(("img", "input", "label"), Text.SPACE)
 # From the most to the least telling.
 _DATES = (
     *("article:published_time", "datepublished", "citation_publication_date", "citation_date", "dcterms.created"),
@@ -64,7 +64,7 @@ class _Page:
         self.title: list[str] = []
         self.dates: dict[str, str] = {}
         self._open: list[str] = []
-        self._unshown_from = self._preformatted = 0
+        self._unshown_from = self._preformatted = self._link_end = 0
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         self._open.append(tag)
@@ -76,21 +76,26 @@ class _Page:
         self._preformatted += tag == "pre"
         if self._unshown_from:
             return
-        # A page that is hidden as a whole waits for a script to show it.
-        is_hidden = "hidden" in attributes or _NOT_DISPLAYED.search(attributes.get("style", ""))
-        if tag in _UNSHOWN or (is_hidden and tag not in ("html", "body")):
+        if tag in _UNSHOWN:
             self._unshown_from = len(self._open)
         elif tag == "br":
             self.text.line_break()
         elif tag in _GAPS:
             self.text.gap(_GAPS[tag])
+        elif "hidden" in attributes or _NOT_DISPLAYED.search(attributes.get("style", "")):
+            self._open[-1] = "div"  # a script may show it, but it is no part of the words around it
+            self.text.gap(Text.PARAGRAPH)
+        elif tag == "a" and self._link_end == self.text.length:  # a menu, spaced by its style sheet
+            self.text.gap(Text.SPACE)
 
     def end(self, tag: str) -> None:
         self._preformatted -= tag == "pre"
+        if tag == "a":
+            self._link_end = self.text.length
         if self._unshown_from == len(self._open):
             self._unshown_from = 0
-        elif not self._unshown_from and tag in _GAPS and tag != "sup":
-            self.text.gap(_GAPS[tag])
+        elif not self._unshown_from and self._open and self._open[-1] in _GAPS:
+            self.text.gap(_GAPS[self._open[-1]])
         del self._open[-1:]
 
     def data(self, data: str) -> None:
@@ -100,6 +105,8 @@ class _Page:
             return
         if self._open[-1:] == ["title"]:
             self.title.append(data)
+        if "sup" in self._open[-2:] and data[:1].isdigit():  # a note's number
+            self.text.gap(Text.SPACE)
         data = _INVISIBLE.sub("", data)
         if not self._preformatted:
             self.text.add(_SPACES.sub(" ", data))

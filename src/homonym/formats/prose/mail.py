@@ -26,7 +26,7 @@ _SEPARATOR = re.compile(rb"From \S.{0,200}\d:\d\d.*\d{4}|From -?\s*$")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.M)
 _HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++")
 _HEADER_NAME = re.compile(rb"^([!-9;-~]+):", re.M)
-_OF_MAIL_PROGRAMS = {b"mime-version", b"message-id", b"received", b"content-transfer-encoding"}
+_OF_MAIL_PROGRAMS = {b"mime-version", b"message-id", b"received", b"content-type", b"content-transfer-encoding"}
 _QUOTE_MARKS = re.compile(r"^>[> ]*", re.M)
 _SOFT_BREAK = re.compile(r"(?<!^--) \n(?!\n)", re.M)
 _WRAPPED_AT = range(55, 81)  # characters in a line that a mail program broke
@@ -41,14 +41,15 @@ class _Attachment(NamedTuple):
 
 
 def mail_format(source: Source) -> str | None:
-    """A memo that was typed with From and To lines is no mail: it lacks the headers that programs add."""
+    """A memo that was typed into a text file is no mail: it lacks the headers that programs add."""
     head = source.ascii_head.lstrip()
     first, _, rest = head.partition(b"\n")
     if _SEPARATOR.match(first) and _HEADERS.match(rest):
         return "eml" if source.suffix == ".eml" else "mbox"
     headers = _HEADERS.match(head)
     names = {name.lower() for name in _HEADER_NAME.findall(headers[0])} if headers else set()
-    if names & _OF_MAIL_PROGRAMS and len(names) > 1:
+    is_addressed = {b"from", b"date", b"subject"} <= names and source.suffix not in (".txt", ".md")
+    if is_addressed or (names & _OF_MAIL_PROGRAMS and len(names) > 1):
         return "eml"
     return {".eml": "eml", ".mbox": "mbox"}.get(source.suffix)
 
@@ -157,7 +158,9 @@ class _Mail:
         is_attached = part.get_content_disposition() == "attachment"
         if not (name or is_attached) and kind.startswith(("text/plain", "text/html", "text/enriched", "multipart/")):
             return self._text(part)
-        is_decoration = kind.startswith("image/") and not is_attached and "content-id" in part
+        is_decoration = (
+            kind.startswith("image/") and not is_attached and ("content-id" in part or "content-location" in part)
+        )
         if not (is_decoration or _BOOKKEEPING.fullmatch(kind)):
             suffix = ".eml" if part.is_multipart() else ".html" if kind == "text/html" else ""
             self._attachments.append(_Attachment(part, name or f"attachment{suffix}"))

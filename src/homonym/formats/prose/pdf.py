@@ -4,19 +4,23 @@ import contextlib
 import ctypes
 import re
 import threading
-from collections.abc import Iterator
+import zlib
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from homonym.errors import InputError
 from homonym.formats.prose.parts import Enclosed, Names, Parts, Text, day, handed_down, known
 from homonym.formats.prose.typeset import is_garbled, running_text
 from homonym.formats.rejects import Unreadable, counted, warn
-from homonym.formats.source import MAX_RECORD, Source, too_long
+from homonym.formats.source import MAX_RECORD, MEGABYTE, PACKAGE_EXPANSION, Source, check_expansion, too_long
 from homonym.records import Document, Located
 
 MAX_PAGES = 20_000
 
 _START = re.compile(rb"\s*%PDF-")
+_STREAM = re.compile(rb">>\s*stream\r?\n")
+_IMAGE = re.compile(rb"/Subtype\s*/Image\b")
+_BLOCK = 1 << 14
 _STAMP = 80  # characters that may be printed on a scan, such as a case number
 _PAGES_NAMED = 10
 _OCR = "Run OCR on it first, for example with ocrmypdf."
@@ -37,7 +41,8 @@ def is_pdf(source: Source) -> bool:
 
 def read_pdf(source: Source, identifier: str) -> Parts:
     place = source.name
-    with _opened(source.content(), place) as pdf:
+    _check_streams(whole := source.content(), place)
+    with _opened(whole, place) as pdf:
         with _lock:
             count, attachments = len(pdf), pdf.count_attachments()
             title, date = _metadata(pdf, "Title"), day(_metadata(pdf, "CreationDate"))
@@ -62,6 +67,31 @@ def read_pdf(source: Source, identifier: str) -> Parts:
                 attachment = pdf.get_attachment(number)
                 name, content = names.new(attachment.get_name() or "attachment"), bytes(attachment.get_data())
             yield Enclosed(f"{place}/{name}", f"{identifier}/{name}", content, handed_down(document))
+
+
+def _check_streams(content: bytes, place: str) -> None:
+    """PDFium inflates a stream whole, and cannot be given a limit. It leaves images alone."""
+    expanded = 0
+    for stream in _STREAM.finditer(content):
+        dictionary = content[max(0, stream.start() - 1000) : stream.start()].rpartition(b"obj")[2]
+        if _IMAGE.search(dictionary) or not (filters := dictionary.count(b"/FlateDecode")):
+            continue
+        blocks: Iterable[bytes] = (content[at : at + _BLOCK] for at in range(stream.end(), len(content), _BLOCK))
+        for _ in range(filters):
+            blocks = _inflated(blocks)
+        for block in blocks:
+            check_expansion(place, len(content), expanded := expanded + len(block), PACKAGE_EXPANSION)
+
+
+def _inflated(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    inflater = zlib.decompressobj()
+    with contextlib.suppress(zlib.error):
+        for block in blocks:
+            while block and not inflater.eof:
+                yield inflater.decompress(block, MEGABYTE)
+                block = inflater.unconsumed_tail
+            if inflater.eof:
+                return
 
 
 @contextlib.contextmanager

@@ -11,8 +11,8 @@ _BROKEN = re.compile(rf"\b(\w++){_BREAK}(?=(\w*))")
 _COMPOUND = re.compile(r"\b\w++-\w+")
 _LIGATURE = re.compile("[\ufb00-\ufb06]")
 _ACCENTS = {"¨": "\u0308", "´": "\u0301", "ˆ": "\u0302", "˜": "\u0303", "ˇ": "\u030c", "˚": "\u030a", "¸": "\u0327"}
-# As old TeX sets them. An acute before a consonant is somebody's apostrophe.
-_LOOSE_ACCENT = re.compile(r"([¨ˆ˜ˇ˚¸]|´(?=[aeiouyıE])) ?([a-zA-Zı])")
+# As old TeX sets them. Before other letters, three of them are an apostrophe or a sign.
+_LOOSE_ACCENT = re.compile(r"([¨ˇ˚¸]|[´ˆ](?=[aeiouyıE])|˜(?=[nao])) ?([a-zA-Zı])")
 _NO_LETTER = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _DROPPED = re.compile("[\x00-\x08\x0e-\x1f\xad\ufffe\uffff]")
 _UNSPACED = re.compile("[\u3000-\u30ff\u4e00-\u9fff\uff00-\uffef]")
