@@ -112,6 +112,18 @@ def test_a_mailbox_is_split_only_at_separators_and_outlives_a_bad_message(monkey
     assert documents[0]["text"] == "a\n\nFrom Vellin\nFrom Sarn"
 
 
+@pytest.mark.parametrize("end", [b"\r\n", b"\r"])
+def test_a_mailbox_may_have_any_line_ends(end):
+    documents = read(save("Inbox", ((SEPARATOR + b"Subject: a\n\nb\nc\n\n") * 2).replace(b"\n", end)))
+    assert [document["text"] for document in documents] == ["a\n\nb\nc"] * 2
+
+
+@pytest.mark.parametrize("parameters", ["name*0*=x''a; name*=b", "charset*=\0''a"])
+def test_a_header_that_the_parser_fails_on_is_a_message(parameters):
+    with pytest.raises(InputError, match=r"a.eml: has a malformed header"):
+        texts(f"Content-Type: text/plain; {parameters}\n\nVellin")
+
+
 def test_parts_nest_only_so_deep():
     with pytest.raises(InputError, match="nested over 100 levels"):
         texts("".join(f"Content-Type: multipart/mixed; boundary={n}x\n\n--{n}x\n" for n in range(101)))

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any, cast
 
 from homonym.formats.prose.parts import MAX_DEPTH, Parts, Text, day, known, too_deep
 from homonym.formats.source import MAX_RECORD, Source, decoded
@@ -48,7 +49,7 @@ def from_html(markup: str, place: str) -> Document:
     from lxml import etree
 
     page = _Page(place)
-    parser = etree.HTMLParser(target=page, encoding="utf-8", no_network=True, huge_tree=True)
+    parser = etree.HTMLParser(target=cast(Any, page), encoding="utf-8", no_network=True, huge_tree=True)
     parser.feed(markup.encode(errors="replace") or b" ")
     parser.close()
     date = next(filter(None, map(page.dates.get, _DATES)), None)

@@ -6,7 +6,7 @@ import contextlib
 import email
 import email.policy
 import email.utils
-import functools
+import io
 import re
 from collections.abc import Iterator
 from email.message import Message
@@ -22,7 +22,7 @@ from homonym.records import Located
 
 _MAX_HEADER = 1 << 16  # characters of one header that are read
 _MAX_PARTS_DEEP = 100
-_SEPARATOR = re.compile(rb"From \S.{0,200}\d:\d\d.*\d{4}|From -?\s*$")
+_SEPARATOR = re.compile(rb"From \S.{0,200}\d:\d\d.*\d{4}|From (-|\S+@\S+|MAILER-DAEMON)?\s*$")
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.M)
 _HEADERS = re.compile(rb"(?:[!-9;-~]+:.*\n(?:[ \t].*\n)*+)++")
 _HEADER_NAME = re.compile(rb"^([!-9;-~]+):", re.M)
@@ -40,9 +40,17 @@ class _Attachment(NamedTuple):
     name: str
 
 
+class _Policy(email.policy.Compat32):
+    """It parses a header only on demand, but then in quadratic time."""
+
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:_MAX_HEADER]
+
+
 def mail_format(source: Source) -> str | None:
     """A memo that was typed into a text file is no mail: it lacks the headers that programs add."""
-    head = source.ascii_head.lstrip()
+    head = b"\n".join(source.ascii_head.lstrip().splitlines()) + b"\n"
     first, _, rest = head.partition(b"\n")
     if _SEPARATOR.match(first) and _HEADERS.match(rest):
         return "eml" if source.suffix == ".eml" else "mbox"
@@ -76,7 +84,8 @@ def read_mbox(source: Source, identifier: str) -> Parts:
 def _messages(source: Source) -> Iterator[bytes]:
     """Python's `mailbox` cannot read a compressed file or a pipe, and splits at any line that starts with From."""
     message = bytearray()
-    for line in iter(functools.partial(source.stream.readline, MEGABYTE), b""):
+    lines = io.TextIOWrapper(source.stream, "latin-1", newline="")  # for any kind of line end
+    while line := lines.readline(MEGABYTE).encode("latin-1"):
         line = line if message else line.removeprefix(codecs.BOM_UTF8).lstrip()
         if line.startswith(b"From ") and _SEPARATOR.match(line[:1000]):
             if message:
@@ -90,12 +99,18 @@ def _messages(source: Source) -> Iterator[bytes]:
 
 def _read_message(content: bytes, place: str, identifier: str, encoding: str | None) -> Parts:
     try:
-        message = email.message_from_bytes(content.removeprefix(codecs.BOM_UTF8).lstrip())
+        message = _parsed(content.removeprefix(codecs.BOM_UTF8).lstrip())
+        if not message.keys():
+            raise InputError(f"{place}: is no e-mail: it has no headers. If it is text, pass --input-format text.")
+        return iter(list(_Mail(place, identifier, encoding).parts(message)))
     except RecursionError:
         raise too_deep(place, _MAX_PARTS_DEEP) from None
-    if not message.keys():
-        raise InputError(f"{place}: is no e-mail, since it has no headers. If it is text, pass --input-format text.")
-    return _Mail(place, identifier, encoding).parts(message)
+    except (TypeError, ValueError, LookupError) as error:  # `email` lets these through
+        raise InputError(f"{place}: has a malformed header ({error}). Save it again from a mail program.") from error
+
+
+def _parsed(content: bytes) -> Message:
+    return email.message_from_bytes(content, policy=_Policy())
 
 
 class _Mail:
@@ -127,9 +142,9 @@ class _Mail:
         yield Located(self._place, document)
         if self._is_encrypted or "-----BEGIN PGP MESSAGE-----" in body:
             yield Unreadable(f"{self._place}, body", "is encrypted, or sealed with S/MIME. Save it decrypted.")
-        names = Names()
+        file_names = Names()
         for part, given in self._attachments:
-            name = names.new(given)
+            name = file_names.new(given)
             place, identifier = f"{self._place}/{name}", f"{self._id}/{name}"
             if not part.is_multipart():
                 yield Enclosed(place, identifier, _content(part), handed_down(document), _charset(part))
@@ -172,7 +187,7 @@ class _Mail:
         text = decoded(content, self._place, charset, None if charset else self._encoding)
         if is_html:
             return str(from_html(text, self._place)["text"])
-        text = _QUOTE_MARKS.sub("", text.replace("\r\n", "\n"))
+        text = _QUOTE_MARKS.sub("", re.sub("\r\n?", "\n", text).replace("\xa0", " "))
         if str(part.get_param("format")).lower() == "flowed":
             return _SOFT_BREAK.sub("" if str(part.get_param("delsp")).lower() == "yes" else " ", text).strip()
         return unwrapped(text.strip(), _WRAPPED_AT)
@@ -183,7 +198,6 @@ class _Mail:
 
     def _decoded(self, header: str) -> str:
         """Bytes that stand in a header as they are."""
-        header = header[:_MAX_HEADER]
         if header.isascii():
             return header
         return decoded(header.encode(errors="surrogateescape"), self._place, self._charset, self._encoding)
@@ -207,7 +221,7 @@ def _forwarded(part: Message) -> Message:
     message = _inner(part)[0]
     if str(part["content-transfer-encoding"]).strip().lower() == "base64" and not message.keys():
         with contextlib.suppress(ValueError, RecursionError):
-            return email.message_from_bytes(base64.b64decode(_content(message)))
+            return _parsed(base64.b64decode(_content(message)))
     return message
 
 

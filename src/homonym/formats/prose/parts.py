@@ -78,7 +78,7 @@ def known(**keys: object) -> Document:
 
 def handed_down(document: Document) -> Document:
     """What an attachment keeps of its document."""
-    keys = {key: document[key] for key in ("subject", "sender", "recipients", "date") if key in document}
+    keys: Document = {key: document[key] for key in ("subject", "sender", "recipients", "date") if key in document}
     return {"attached_to": document["id"], **keys}
 
 
