@@ -23,7 +23,8 @@ Columns = Annotated[
     typer.Option(
         "--columns",
         metavar="FIELD=HEADER",
-        help="Where an entity table keeps a field, as in name=Title. May be repeated.",
+        help="Where an entity table keeps a field, as in name=Title, or for one file, a.csv:name=Title. "
+        "May be repeated.",
         rich_help_panel=_PANEL,
     ),
 ]
@@ -75,7 +76,8 @@ def parse_columns(pairs: list[str] | None) -> dict[str, str]:
         field, _, header = pair.partition("=")
         if not header:
             raise SettingsError(f"--columns {pair} needs a field and a header, as in --columns name=Title.")
-        columns[field.strip().lower()] = header
+        file, colon, field = field.rpartition(":")
+        columns[file + colon + field.strip().lower()] = header
     return columns
 
 
