@@ -28,7 +28,7 @@ ROWS = [
 ENTITIES = [
     {
         **{"id": "007", "name": "Vellín", "aliases": ["Vellin City", "V; the port"], "links": ["012"]},
-        **{"popularity": 12500, "description": 'A port, "old"\nand wet', "shelf": "A"},
+        **{"popularity": 12500, "description": 'A port, "old"\nand wet', "fields": {"shelf": "A"}},
     },
     {"id": "012", "name": "Ysolde Brack", "aliases": ["Brack, Y."], "links": [], "popularity": 0},
 ]
@@ -87,7 +87,7 @@ def test_parquet_and_data_frames_keep_their_lists():
 def test_columns_can_be_named_or_numbered():
     save("a.csv", "Kennung,Bezeichnung,name\n1,Vellin,x\n")
     (entity,) = entities("a.csv", parse_columns(["name=bezeichnung", "id=Kennung"]))
-    assert (entity["id"], entity["name"], entity["name 3"]) == ("1", "Vellin", "x")
+    assert (entity["id"], entity["name"], entity["fields"]["name 3"]) == ("1", "Vellin", "x")
     assert [e["name"] for e in entities(save("b.csv", "x,Vellin\ny,Brack\n"), {"name": "2"})] == ["Vellin", "Brack"]
     assert entities({"k": 1, "n": "Vellin"}, {"id": "k", "name": "n"})[0]["id"] == "1"
     with pytest.raises(SettingsError, match="no field 'colour'"):
@@ -112,7 +112,9 @@ def test_the_name_stands_in_for_a_missing_id():
 def test_columns_that_were_not_recognised_are_named(capsys, monkeypatch):
     monkeypatch.setattr("homonym.runtime.progress._enabled", True)
     entities(save("a.csv", "Nr,Name,Spellings\n1,Vellin,Velin\n"))
-    assert "names serve as ids, and linking ignores the columns ['Nr', 'Spellings']" in capsys.readouterr().err
+    assert (
+        "names serve as ids; context: 'Nr', 'Spellings'. For other ids, pass --columns id=Nr" in capsys.readouterr().err
+    )
 
 
 def test_a_table_without_a_header_keeps_its_first_row():

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homonym.errors import HomonymWarning, InputError
+from homonym.formats.entity_columns import FIELDS
 from homonym.formats.jsonl import to_json
 from homonym.linking.lexicon import Lexicon
 from homonym.records import Entity, Located
@@ -47,6 +48,10 @@ def record_edits(journal: Journal, trained: Lexicon, edits: Iterable[Located]) -
         if is_entity(edit):
             # What a correction leaves out stays; its names are replaced.
             journal[id_] = (before or {}) | {key: value for key, value in edit.items() if value or key == "aliases"}
+            if before and isinstance(before.get("fields"), dict):
+                journal[id_]["fields"] = before["fields"] | edit.get("fields", {})
+            for key in edit.get("fields", {}).keys() - edit.keys() - FIELDS.keys() - {"fields"}:
+                journal[id_].pop(key, None)  # an older value, which was kept outside `fields`
             continue
         if before is None and id_ not in journal:
             unknown.append((place, id_))

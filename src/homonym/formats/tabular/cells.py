@@ -7,8 +7,11 @@ import math
 import re
 import warnings
 from collections.abc import Iterable
+from typing import TypeVar
 
 import msgspec
+
+T = TypeVar("T")
 
 _NO_VALUE = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "none", "null", "\\n"}
 _TRUE = {"true", "yes", "y", "x", "1", "wahr", "ja", "vrai", "oui", "verdadero", "sí"}
@@ -33,16 +36,23 @@ def as_text(value: object) -> str:
 
 
 def written_list(cell: str) -> list[object] | None:
-    """A list in JSON, or in Python's notation, which is how pandas saves one."""
-    if cell.startswith("[") and cell.endswith("]"):
-        with contextlib.suppress(ValueError, RecursionError):
-            return msgspec.json.decode(cell, type=list)
-        if len(cell) > _LONGEST_LITERAL:
-            return None
-        with contextlib.suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-            with warnings.catch_warnings(action="ignore"):
-                value = ast.literal_eval(cell)
-            return value if isinstance(value, list) else None
+    return _written(cell, list) if cell.startswith("[") and cell.endswith("]") else None
+
+
+def written_dict(cell: str) -> dict[object, object] | None:
+    return _written(cell, dict) if cell.startswith("{") and cell.endswith("}") else None
+
+
+def _written(cell: str, kind: type[T]) -> T | None:
+    """In JSON, or in Python's notation, which is how pandas saves it."""
+    with contextlib.suppress(ValueError, RecursionError):
+        return msgspec.json.decode(cell, type=kind)
+    if len(cell) > _LONGEST_LITERAL:
+        return None
+    with contextlib.suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+        with warnings.catch_warnings(action="ignore"):
+            value = ast.literal_eval(cell)
+        return value if isinstance(value, kind) else None
     return None
 
 

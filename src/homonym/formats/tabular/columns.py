@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from homonym.errors import InputError
 
@@ -57,7 +58,9 @@ class Schema:
     def suffices(self, found: Mapping[str, int]) -> bool:
         return any(name in found for name in (self.main, *self.stand_ins))
 
-    def check(self, headers: Sequence[object], found: Mapping[str, int], place: str) -> None:
+    def check(
+        self, headers: Sequence[object], found: Mapping[str, int], place: str, rows: Sequence[Sequence[Any]] = ()
+    ) -> None:
         """Stop if a column that the user named is missing, or the main one is missing or in doubt."""
         listed = ", ".join(repr(str(header)[:40]) for header in headers[:20] if header not in (None, ""))
         for name, wanted in self.chosen.items():

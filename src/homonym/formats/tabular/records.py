@@ -24,6 +24,16 @@ class Sheet(NamedTuple):
     rows: Iterator[Row | Bad]
 
 
+class Headed(NamedTuple):
+    """A sheet whose header was understood."""
+
+    name: str
+    headers: list[str]
+    found: dict[str, int]  # the column of each field
+    keys: list[list[str]]  # that each column's cells go under
+    records: Records
+
+
 def is_empty(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
@@ -46,6 +56,11 @@ def find_header(rows: Sequence[Sequence[Any]], schema: Schema) -> tuple[int, int
 
 def read_sheets(sheets: Iterator[Sheet], schema: Schema) -> Records:
     """The rows of every sheet that has the needed columns, keyed by our fields and the other headers."""
+    for sheet in headed_sheets(sheets, schema):
+        yield from sheet.records
+
+
+def headed_sheets(sheets: Iterator[Sheet], schema: Schema) -> Iterator[Headed]:
     passed_over: list[InputError] = []
     any_read = False
     for sheet in sheets:
@@ -53,39 +68,43 @@ def read_sheets(sheets: Iterator[Sheet], schema: Schema) -> Records:
         start = list(itertools.islice(rows, HEADER_WITHIN))
         good = [row for row in start if isinstance(row, Row)]
         if not good:
-            yield from (row for row in itertools.chain(start, rows) if isinstance(row, Bad))
+            yield Headed(sheet.name, [], {}, [], (row for row in itertools.chain(start, rows) if isinstance(row, Bad)))
             continue
         try:
-            keys, header = _keys(good, schema, sheet.name)
+            headers, found, header = _columns(good, schema, sheet.name)
         except InputError as error:
             passed_over.append(error)
             continue
         any_read = True
-        fields = {key: column for column, names in enumerate(keys) for key in names if key in schema.synonyms}
-        body = start[start.index(header) + 1 :] if header else start
-        for row in itertools.chain(body, rows):
-            if isinstance(row, Bad):
-                yield row
-            elif not (header and row.cells == header.cells):  # files that were joined repeat the header
-                yield _record(row, keys, fields, schema)
+        keys, body = _name_columns(headers, found), start[start.index(header) + 1 :] if header else start
+        yield Headed(sheet.name, headers, found, keys, _records(itertools.chain(body, rows), header, keys, schema))
     if passed_over and not any_read:
         raise passed_over[0]
     for reason in passed_over:
         warn(f"A sheet is left out. {reason}")
 
 
-def _keys(rows: list[Row], schema: Schema, name: str) -> tuple[list[list[str]], Row | None]:
-    """The keys that each column's cells go under, and the header."""
+def _records(rows: Iterator[Row | Bad], header: Row | None, keys: list[list[str]], schema: Schema) -> Records:
+    fields = {key: column for column, names in enumerate(keys) for key in names if key in schema.synonyms}
+    for row in rows:
+        if isinstance(row, Bad):
+            yield row
+        elif not (header and row.cells == header.cells):  # files that were joined repeat the header
+            yield _record(row, keys, fields, schema)
+
+
+def _columns(rows: list[Row], schema: Schema, name: str) -> tuple[list[str], dict[str, int], Row | None]:
+    """The headers, the column of each field, and the header's row."""
     width = max(len(row.cells) for row in rows)
     located = find_header([row.cells for row in rows], schema)
     if located is None and (found := _without_header(rows, schema, name)):
         numbered = [f"column {column + 1}" for column in range(width)]
-        return _name_columns(numbered, found), None
+        return numbered, found, None
     header = rows[located[0]] if located else max(rows, key=lambda row: sum(not is_empty(c) for c in row.cells))
     headers = ["" if cell is None else str(cell).strip().lstrip("\ufeff") for cell in header.cells]
     found = schema.match(headers)
-    schema.check(headers, found, header.place)
-    return _name_columns(headers, found), header
+    schema.check(headers, found, header.place, [row.cells for row in rows[rows.index(header) + 1 :]])
+    return headers, found, header
 
 
 def _name_columns(headers: list[str], found: dict[str, int]) -> list[list[str]]:
@@ -104,8 +123,9 @@ def _without_header(rows: list[Row], schema: Schema, name: str) -> dict[str, int
     width = len(rows[0].cells)
     numbers = {str(column + 1): column for column in range(width)}
     if schema.chosen:
-        by_number = schema.main in schema.chosen and all(wanted in numbers for wanted in schema.chosen.values())
-        return {field: numbers[wanted] for field, wanted in schema.chosen.items()} if by_number else None
+        found = {field: numbers[wanted] for field, wanted in schema.chosen.items() if wanted in numbers}
+        is_named = schema.suffices({field: c for field, c in found.items() if field not in schema.stand_ins})
+        return found if is_named and len(found) == len(schema.chosen) else None
     codes = [_CODE.fullmatch(str(row.cells[0]).strip()) for row in rows]
     prefixes = [code[1] for code in codes if code]
     if 2 <= width <= len(schema.positional) and len(prefixes) == len(rows) > 1 and prefixes[0] in prefixes[1:]:
