@@ -1,4 +1,4 @@
-"""Entity records from JSON Lines and tables, under the user's own column names."""
+"""Entity records from JSON Lines, tables and vocabularies, under the user's own column names."""
 
 import contextlib
 import itertools
@@ -18,6 +18,8 @@ from homonym.formats.source import Source
 from homonym.formats.tabular import parquet, xlsx
 from homonym.formats.tabular.delimited import best_fit, read_delimited
 from homonym.formats.tabular.records import Headed, headed_sheets
+from homonym.formats.vocabularies.obo import is_obo, read_obo
+from homonym.formats.vocabularies.skos import is_rdf, read_skos
 from homonym.records import Entity, Located
 from homonym.runtime.progress import Advance
 
@@ -56,6 +58,7 @@ class EntityReader(Reader):
         super().__init__(options)
         self._choices = Choices(columns, edits)
         self._cleaner = Cleaner(self._choices.schema(), options)  # of dicts
+        self._vocabulary_cleaner = Cleaner(Choices(None, False).schema(), options)
         self._fields: set[str] = set()  # that the present JSON file has
         self._unreadable = ""  # the first date or coordinate that is
 
@@ -67,7 +70,7 @@ class EntityReader(Reader):
         self._choices.check_all_met()
 
     def is_json(self, source: Source) -> bool:
-        return not source.head.startswith((xlsx.MAGIC, parquet.MAGIC)) and is_json(source)
+        return not _is_binary(source) and not _is_vocabulary(source) and is_json(source)
 
     def read_given(self, given: Given) -> Records:
         place, record = f"entity {given.number}", given.record
@@ -78,9 +81,16 @@ class EntityReader(Reader):
 
     def read_source(self, source: Source, file: File, span: Span | None) -> Records:
         schema = self._choices.schema(source.name)
+        if _is_vocabulary(source):
+            chosen, cleaner = schema.chosen.get("name", ""), self._vocabulary_cleaner
+            for item in read_obo(source) if is_obo(source) else read_skos(source, chosen):
+                yield item if isinstance(item, Bad) else self._noted(cleaner.clean_dict(item))
+            return
         if not self.is_json(source):
             yield from map(self._noted, _read_table(source, schema))
             return
+        if '"@graph"' in source.sample and '"@context"' in source.sample:
+            raise InputError(f"{source.name}: is JSON-LD, which is not read. Export it as Turtle or RDF/XML.")
         cleaner = Cleaner(schema, self.options)
         for item in read_json(source, span):
             yield item if isinstance(item, Bad) else self._noted(cleaner.clean_dict(item))
@@ -131,6 +141,15 @@ class SeenIds:
 
     def close(self) -> None:
         self._seen.close()
+
+
+def _is_binary(source: Source) -> bool:
+    return source.head.startswith((xlsx.MAGIC, parquet.MAGIC))
+
+
+def _is_vocabulary(source: Source) -> bool:
+    is_table = source.suffix in (".csv", ".tsv") or _is_binary(source)
+    return not is_table and (is_obo(source) or is_rdf(source))
 
 
 def _storable(item: Located | Bad) -> Located | Bad:

@@ -24,7 +24,7 @@ from homonym.formats.tabular.records import is_empty
 from homonym.records import Entity, Located
 
 _LISTS = ("aliases", "links")
-_ROUNDED = re.compile(r"\d[.,]\d+E\+\d\d")
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d", re.IGNORECASE)
 
 
 class Layout(NamedTuple):
@@ -115,7 +115,8 @@ class Cleaner:
             raise InputError(f"{which} has no name. Give it one, or say where names are with {self._schema.flag}.")
         if _ROUNDED.fullmatch(identifier or ""):
             raise InputError(
-                f"the id {identifier} is a number that a spreadsheet has rounded. Save the column as text."
+                f"the id {identifier} is a number that a spreadsheet has rounded, so its last digits are lost. "
+                "Format the column as text, and enter or import the ids again."
             )
         entity = {"id": identifier or name, "name": name}
         for field in _LISTS:
@@ -124,6 +125,8 @@ class Cleaner:
         for field in ("description", "type", "url"):
             if text := _take(given, field, _as_joined_text):
                 entity[field] = text
+        if parts.get("last_name") is not None and "name" not in layout.columns:
+            entity.setdefault("type", "person")
         if forms:
             entity["aliases"] = list(dict.fromkeys(forms + entity["aliases"]))
         if "codes" in layout.columns and _as_context(cell := given.get("codes")):

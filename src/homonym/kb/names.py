@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from homonym.kb.codes import without_wordlike_codes
 from homonym.kb.entities import Entities, describe_entities
 from homonym.kb.shards import ARTICLE, LISTED
 from homonym.kernels.compiled import Bools, Longs
@@ -35,7 +36,7 @@ def describe_names(entities: Entities, rows: Longs) -> Table:
     lives = np.array([_life(record) for record in records], np.int16).reshape(-1, 2)
     kinds = np.array([kind_of(record.get("type")) for record in records], np.uint8)
     names = {
-        "text": from_strings(map(_names, records, flags.tolist())),
+        "text": from_strings(map(_names, map(without_wordlike_codes, records), flags.tolist())),
         "kind": kinds | np.uint8(PERSON) * ((kinds == 0) & (lives[:, 0] != NO_YEAR)),
         "life": lives,
         "position": np.array(

@@ -15,6 +15,7 @@ from homonym.kb.knowledge import Knowledge
 from homonym.kb.shards import ARTICLE, LINKED, REDIRECT_TARGET
 from homonym.kernels.compiled import Bools
 from homonym.learn.weights import Weights
+from homonym.linking.codes import WithCodes, has_codes
 from homonym.linking.lexicon import NO_EDITS, Edits, Lexicon
 from homonym.linking.linker import Linked, Method, Request, link_documents
 from homonym.linking.ranking.by_alias import LocalMethod
@@ -49,6 +50,8 @@ class Model:
                 fitted, defaults = (open_rankers(tables[name], names) for name in ("ranker", "defaults"))
                 unlearned = list(itertools.compress(names, ~tables["ranker"]["learned"]))
                 self._method = FullMethod(self._lexicon, tables["detector"]["weights"], fitted, defaults, unlearned)
+            if has_codes(self._lexicon):
+                self._method = WithCodes(self._lexicon, self._method)
 
     def link(
         self, document: str | Document, *, top: int = 0, explain: bool = False, threshold: float | None = None

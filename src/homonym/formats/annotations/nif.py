@@ -4,10 +4,10 @@ import collections
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 from urllib.parse import quote, unquote
 
-from homonym.errors import InputError, import_extra
+from homonym.errors import InputError
+from homonym.formats import rdf
 from homonym.formats.iris import NOT_IN_KB, entity_iri, escaped, is_iri, known_id
 from homonym.formats.jsonl import to_json
 from homonym.formats.offsets import realigned
@@ -22,14 +22,13 @@ _SAME_AS = "http://www.w3.org/2002/07/owl#sameAs"
 _DOCUMENT = "urn:homonym:document:"
 _PREFIXES = f"@prefix nif: <{_NIF}> .\n@prefix itsrdf: <{_ITS}> .\n@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .\n"
 _STRUCTURE = {f"{_NIF}{kind}" for kind in ("Context", "Sentence", "Paragraph", "Section", "Title", "Word")}
-_TURTLE = re.compile(r"(?:\s|#.*+)*+(?:@prefix|@base|PREFIX\s|BASE\s|<[a-z]+:[^\s>]*>)")
 _RANGE = re.compile(r"#(?:char=|offset_)([0-9]+)[,_]([0-9]+)$")
 
 Properties = dict[str, list[str]]
 
 
 def is_nif(source: Source) -> bool:
-    return source.suffix in (".ttl", ".nif") or (_NIF in source.sample and _TURTLE.match(source.sample) is not None)
+    return source.suffix in (".ttl", ".nif") or (_NIF in source.sample and rdf.TURTLE.match(source.sample) is not None)
 
 
 def read_nif(source: Source) -> Records:
@@ -130,32 +129,12 @@ def _contexts(turtle: str, name: str) -> Records:
 
 
 def _parse(turtle: str, name: str) -> dict[str, Properties]:
-    rdflib = import_extra("rdflib", "nif")
-    notation3 = import_extra("rdflib.plugins.parsers.notation3", "nif")
     resources: dict[str, Properties] = {}
 
-    class Collector(notation3.RDFSink):  # type: ignore[name-defined,misc]
-        """Keeps terms as strings, in the file's order. rdflib would write out a decimal such as 1e999999999."""
+    def keep(subject: str, predicate: str, value: str, language: str) -> None:
+        resources.setdefault(subject, {}).setdefault(predicate, []).append(value)
 
-        def newLiteral(self, text: str, *_: object) -> str:
-            return text
-
-        newSymbol = newLiteral
-
-        def makeStatement(self, quadruple: tuple[Any, ...], why: object = None) -> None:
-            terms = (str(term[1] if isinstance(term, tuple) else term) for term in quadruple[1:])
-            # Java may escape a character as two UTF-16 units.
-            predicate, subject, value = (term.encode("utf-16", "surrogatepass").decode("utf-16") for term in terms)
-            resources.setdefault(subject, {}).setdefault(predicate, []).append(value)
-
-    try:
-        parser = notation3.SinkParser(Collector(rdflib.Graph()), baseURI="http://document.invalid/", turtle=True)
-        parser.loadBuf(turtle + "\n")
-    except Exception as error:  # rdflib lets many kinds through, down to a bare Exception
-        line = f", line {error.lines + 1}" if hasattr(error, "lines") else ""
-        cause = getattr(error, "_why", "it is cut short or malformed")
-        cause = "it is nested too deeply" if isinstance(error, RecursionError) else cause
-        raise InputError(f"{name}{line}: is not valid Turtle: {cause}. NIF is read in that syntax only.") from error
+    rdf.parse_turtle(turtle, name, keep, " NIF is read in that syntax only.")
     return resources
 
 

@@ -32,7 +32,14 @@ def as_text(value: object) -> str:
         return value.strip()
     if isinstance(value, bool) or not isinstance(value, int | float | decimal.Decimal):
         raise ValueError("must be text")
+    if isinstance(value, float) and 2**53 <= abs(value) < math.inf:
+        return as_rounded(value)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def as_rounded(number: float) -> str:
+    """A long number as a spreadsheet shows it. It keeps 15 digits, and any further ones would be invented."""
+    return f"{number:.14E}"
 
 
 def written_list(cell: str) -> list[object] | None:

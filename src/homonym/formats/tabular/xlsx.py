@@ -10,11 +10,13 @@ from typing import Any, BinaryIO
 
 from homonym.errors import HomonymError, InputError, SettingsError
 from homonym.formats.source import PACKAGE_EXPANSION, Source, check_expansion
+from homonym.formats.tabular.cells import as_rounded
 from homonym.formats.tabular.records import Row, Sheet
 
 MAGIC = b"PK\x03\x04"
 
 _MAX_ROWS = 1 << 20
+_EXACT = 10**15
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
 
@@ -78,11 +80,18 @@ def _rows(sheet: Any, name: str) -> Iterator[Row]:
             yield Row(f"{name}, row {number}", [_shown(cell) for cell in cells])
 
 
+def _is_rounded(number: float) -> bool:
+    """Spreadsheets keep 15 digits, and write zeros for the rest. Other programs may write a longer number in full."""
+    return _EXACT <= abs(number) < 1e99 and (isinstance(number, float) or not str(abs(number))[15:].strip("0"))
+
+
 def _shown(cell: Any) -> object:
     """A cell's value as its author saw it."""
     value = cell.value
     if isinstance(value, str):
         return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
+    if type(value) in (int, float) and _is_rounded(value):
+        return as_rounded(value)
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if type(value) is int and re.fullmatch("00+", cell.number_format):

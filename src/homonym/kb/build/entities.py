@@ -11,6 +11,7 @@ import numpy as np
 
 from homonym.errors import HomonymWarning
 from homonym.kb.aliases import NAME, SHORTENED, SYNONYM, count_names, name_forms
+from homonym.kb.codes import with_codes, without_wordlike_codes
 from homonym.kb.entities import count_links, describe_entities, merge_ids, resolve_redirects, select_entities
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.kb.names import describe_names
@@ -128,7 +129,8 @@ def _name(ids: Path, parts: Parts, spelled: bool, block: Block) -> Table:
     names, origins = list(itertools.compress(titles, is_plain.tolist())), [NAME] * int(is_plain.sum())
     target = known.find(rows["key"])
     others, redirects = entities[~is_plain], np.flatnonzero((own < 0) & (target >= 0))
-    described = map(name_forms, describe_entities(known.entities, others), known.entities.flags[others].tolist())
+    records = describe_entities(known.entities, others)
+    described = map(name_forms, map(without_wordlike_codes, records), known.entities.flags[others].tolist())
     counts = [1] * len(names)
     for forms in itertools.chain(described, map(_redirect_forms, to_strings(take(rows["id"], redirects)))):
         counts.append(len(forms))
@@ -136,7 +138,7 @@ def _name(ids: Path, parts: Parts, spelled: bool, block: Block) -> Table:
             names.append(name)
             origins.append(origin)
     entity = np.repeat(np.concatenate([entities[is_plain], others, target[redirects]]), counts)
-    return count_names(names, entity, origins, spelled)
+    return with_codes(count_names(names, entity, origins, spelled), records, others)
 
 
 def _redirect_forms(title: str) -> list[tuple[str, int]]:

@@ -1,0 +1,1 @@
+"""Thesauri and ontologies, as lists of entities."""
