@@ -1,5 +1,6 @@
 """Which column of a user's list holds which field of an entity, and how to say so."""
 
+import functools
 import os
 import re
 import shlex
@@ -153,6 +154,12 @@ def id_column(columns: Mapping[str, str], others: Sequence[str], rows: Sequence[
     keys = [key for key in others if _ID_HEADER.search(key) and not _NO_ID.search(key)]
     keys += ["codes"] if "codes" in columns else []
     return next((key for key in keys if _tells_apart([row.get(key) for row in rows])), None)
+
+
+@functools.lru_cache(1024)
+def is_id_heading(heading: str) -> bool:
+    """Whether a column refers to an entity, and does not describe it."""
+    return _ID_HEADER.search(heading.removesuffix("s")) is not None or heading in ("xref", "same_as", "notation")
 
 
 def has_own_names(columns: Mapping[str, str]) -> bool:

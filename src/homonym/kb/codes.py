@@ -1,15 +1,16 @@
 """Codes, such as tickers. They are filed among the aliases, so that edits apply to them, but under keys that no
 words have: only `linking/codes.py` finds them."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
 
 from homonym.kb.aliases import CASES, SYNONYM
 from homonym.kernels.compiled import Longs
-from homonym.names.lexicon import EVERYDAY, FUNCTION_WORD, place_of, word_key, word_lists
+from homonym.names.lexicon import EVERYDAY, FUNCTION_WORD, word_key, word_lists
 from homonym.records import Entity
-from homonym.storage.tables import Ragged, Table, bounds_of, concatenate, take
+from homonym.storage.tables import Ragged, Table, bounds_of, concatenate, look_up, take
 from homonym.text.tokens import hash_strings
 
 AS_CODE = 0x2C0DE5A1  # changes the key of a string
@@ -18,12 +19,14 @@ ANY_CODE = 0x51C0DE5  # the key that only a KB with codes has
 UNIQUE, KNOWN_WORD, EVERYDAY_WORD = range(3)
 
 
+@functools.lru_cache(4096)
 def wordlikeness(code: str) -> int:
     """How easily a code may be something else: `AAPL` cannot, `USB` can, and `ALL` mostly is."""
     if len(code) < 3 or not any(map(str.isalpha, code)):
         return EVERYDAY_WORD if len(code) < 8 else UNIQUE
     lists = word_lists()
-    place = place_of(lists.keys, word_key(np.frombuffer(bytearray(code.lower().encode(errors="replace")), np.uint8)))
+    key = word_key.py_func(code.lower().encode(errors="replace"))  # type: ignore[attr-defined]
+    place = look_up(lists.keys, np.array([key], np.uint32))[0]
     if place < 0:
         return UNIQUE if len(code) > 3 else KNOWN_WORD
     return EVERYDAY_WORD if lists.facts[place] & (EVERYDAY | FUNCTION_WORD) else KNOWN_WORD
