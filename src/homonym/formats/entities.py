@@ -75,6 +75,8 @@ class EntityReader(Reader):
     def read_given(self, given: Given) -> Records:
         place, record = f"entity {given.number}", given.record
         if isinstance(record, dict):
+            if given.number == 1:
+                self._cleaner.announce("The entities", record)
             yield self._noted(_storable(self._cleaner.clean_dict(Located(place, record))))
         else:
             yield Bad(place, f"expected a dict or a path, found {type(record).__name__}.", record)
@@ -92,7 +94,9 @@ class EntityReader(Reader):
         if '"@graph"' in source.sample and '"@context"' in source.sample:
             raise InputError(f"{source.name}: is JSON-LD, which is not read. Export it as Turtle or RDF/XML.")
         cleaner = Cleaner(schema, self.options)
-        for item in read_json(source, span):
+        for number, item in enumerate(read_json(source, span)):
+            if number == 0 and not (span and span.start) and isinstance(item, Located):
+                cleaner.announce(source.name, item.record)
             yield item if isinstance(item, Bad) else self._noted(cleaner.clean_dict(item))
         self._fields |= cleaner.seen
 
@@ -186,14 +190,16 @@ def _settle_layout(sheet: Headed, schema: EntitySchema, records: list[Entity]) -
     joined = [sheet.keys[column][0] for column in schema.joined(sheet.headers)]
     filled = {key for record in records for key in record}
     others = [keys[0] for keys in sheet.keys if keys[0] not in columns and keys[0] in filled and keys[0] not in joined]
-    advice, id_key = "", None if "id" in columns else id_column(columns, others, records)
+    has_ids = "id" in schema.chosen or 2 * sum(record.get("id") is not None for record in records) > len(records)
+    advice, id_key = "", None if has_ids else id_column(columns, others, records)
+    unfit_ids = columns.get("id")
     if id_key and has_own_names(columns):
         advice, id_key = f" For other ids, pass {flags({'id': columns.get(id_key, id_key)})}.", None
     elif id_key:
         columns["id"] = columns.get(id_key, id_key)
     said = columns | {"name": schema.chosen["name"]} if joined else columns
     remark(f"{sheet.name}: {describe_columns(said, others)}.{advice}")
-    return Layout(columns, joined, id_key)
+    return Layout(columns, joined, id_key, unfit_ids)
 
 
 def _unique(records: Iterable[Located | Bad]) -> Records:

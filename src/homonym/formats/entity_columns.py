@@ -159,7 +159,7 @@ def id_column(columns: Mapping[str, str], others: Sequence[str], rows: Sequence[
 @functools.lru_cache(1024)
 def is_id_heading(heading: str) -> bool:
     """Whether a column refers to an entity, and does not describe it."""
-    return _ID_HEADER.search(heading.removesuffix("s")) is not None or heading in ("xref", "same_as", "notation")
+    return _ID_HEADER.search(heading.removesuffix("s")) is not None or heading in ("xref", "notation")
 
 
 def has_own_names(columns: Mapping[str, str]) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from homonym.errors import InputError
-from homonym.formats.entity_columns import EntitySchema
+from homonym.formats.entity_columns import FIELDS, EntitySchema, describe_columns
 from homonym.formats.facts import fact_of, with_facts
 from homonym.formats.name_parts import NAME_PARTS, full_names
 from homonym.formats.options import ReadOptions
-from homonym.formats.rejects import Bad, warn
+from homonym.formats.rejects import Bad, remark, warn
 from homonym.formats.tabular.cells import (
     as_number,
     as_text,
@@ -33,6 +33,7 @@ class Layout(NamedTuple):
     columns: Mapping[str, str]  # the user's header for each field
     joined: Sequence[str] = ()  # the keys whose cells make the name together
     id_key: str | None = None  # the key that serves as the id, where no column is called one
+    unfit_ids: str | None = None  # the header of a column that is called one, but mostly empty
 
 
 class Cleaner:
@@ -51,6 +52,13 @@ class Cleaner:
             kept = {key: value for key, value in item.record.items() if key not in moves.values()}
             item = Located(item.place, kept | {name: item.record[key] for name, key in moves.items()})
         return self.clean(item, layout)
+
+    def announce(self, name: str, record: Entity) -> None:
+        """Say which key became which field, unless they all have our own names."""
+        layout, moves = self._layout(tuple(record))
+        others = [str(key) for key in record if key not in layout.columns.values() and key != "fields"]
+        if moves or any(key not in FIELDS for key in others):
+            remark(f"{name}: {describe_columns(layout.columns, others)}.")
 
     def _find_layout(self, keys: tuple[str, ...]) -> tuple[Layout, dict[str, str]]:
         columns = {name: keys[index] for name, index in self._schema.match(keys).items()}
@@ -79,6 +87,8 @@ class Cleaner:
     def clean(self, item: Located, layout: Layout) -> Located | Bad:
         given = dict(item.record)
         if layout.id_key:
+            if layout.unfit_ids and given.get("id") is not None:
+                given[layout.unfit_ids] = given["id"]
             given["id"] = given.get("codes") if layout.id_key == "codes" else given.pop(layout.id_key, None)
         try:
             return Located(item.place, self._edit(given) or self._entity(given, layout))

@@ -14,6 +14,7 @@ from homonym.linking.features.passes import first_pass, second_pass
 from homonym.linking.features.scene import Scene
 from homonym.linking.features.sparse import SparseFeatures
 from homonym.linking.lexicon import Lexicon
+from homonym.linking.ranking.by_fields import weigh_fields
 from homonym.linking.ranking.explanation import Explainer
 from homonym.linking.ranking.overrides import allow_for_namesakes, follow_full_names
 from homonym.linking.ranking.ranker import Ranker, score_rows
@@ -49,7 +50,8 @@ class FullMethod:
         doubted = judged if self._lexicon.has_names else allow_for_namesakes(scene, judged)
         probability = follow_full_names(scene, doubted)
         explain = dataclasses.replace(explainer, following=probability / doubted).explain
-        return Ranking(scene.rows.bounds, scene.rows.entity, scene.rows.place, probability, explain)
+        ranking = Ranking(scene.rows.bounds, scene.rows.entity, scene.rows.place, probability, explain)
+        return weigh_fields(self._lexicon, batch, mentions, ranking)
 
     def judge(self, scene: Scene) -> tuple[Doubles, Explainer]:
         """The probability of each row."""
