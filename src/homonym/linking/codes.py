@@ -8,6 +8,7 @@ import numpy as np
 
 from homonym.kb.codes import ANY_CODE, AS_CODE, EVERYDAY_WORD, UNIQUE, codes_of, without_wordlike_codes, wordlikeness
 from homonym.kernels.compiled import Longs
+from homonym.kernels.hashing import hash_ranges
 from homonym.linking.batch import Batch, Explanation, Found, Mentions, Ranking
 from homonym.linking.detection.spotting import without_overlaps
 from homonym.linking.features.declaration import NAME_MATCH
@@ -16,7 +17,6 @@ from homonym.linking.linker import Method
 from homonym.records import Entity
 from homonym.storage.tables import bounds_of, concatenate, owners, positions
 from homonym.text.names import without_qualifier
-from homonym.text.tokens import hash_ranges
 
 _SURE = 0.97  # by rule, not fitted
 _MOST_TOKENS = 5  # of one code, as in `BRK.B`

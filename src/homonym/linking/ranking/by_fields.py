@@ -82,7 +82,7 @@ def _terms(texts: list[str]) -> tuple[Ragged, Doubles]:
 
 
 def _term(tokens: Tokens) -> Longs:
-    return np.maximum(tokens.stem & TERM_MASK, 1)
+    return np.maximum(tokens.stem & TERM_MASK, 1)  # type: ignore[no-any-return]
 
 
 def _nearness(batch: Batch, mentions: Mentions, mention: Longs, terms: Longs) -> Doubles:
