@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 
 from homonym.errors import import_extra
 from homonym.formats.rejects import counted
-from homonym.formats.tabular.mentions import COLUMNS, mention_records
+from homonym.formats.tabular.extra import extra_columns, fields_of
+from homonym.formats.tabular.mentions import COLUMNS, located_records
 from homonym.records import Document, Mention
 
 if TYPE_CHECKING:
@@ -21,9 +22,13 @@ class Results(list[Document]):
     """A list of documents with their mentions. A notebook shows it as highlighted text."""
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """A row per mention: document, start, end, text, entity, score, cluster, cluster_score and any other keys."""
-        records = list(mention_records(self))
-        columns = dict.fromkeys([*COLUMNS, *(key for record in records for key in record)])
+        """A row per mention: the columns of a table of mentions, and any other keys."""
+        records = list(located_records(self))
+        columns = dict.fromkeys([*COLUMNS, *(key for record in records for key in record if key != "entity_fields")])
+        extra = extra_columns(dict.fromkeys(key for record in records for key in fields_of(record)), columns)
+        for record in records:
+            record |= {extra[heading]: value for heading, value in fields_of(record).items() if heading in extra}
+        columns |= dict.fromkeys(extra.values())
         frame: pandas.DataFrame = import_extra("pandas", "pandas").DataFrame(records, columns=list(columns))
         return frame.astype({name: kind for name, kind in COLUMNS.items() if kind is not str})
 

@@ -11,10 +11,11 @@ from homonym.errors import InputError, SettingsError, half_a_pair, import_extra
 from homonym.formats.annotations.neleval import write_neleval
 from homonym.formats.annotations.nif import turtle_parts
 from homonym.formats.iris import entity_iri, is_iri
-from homonym.formats.jsonl import to_json, write_array, write_lines
+from homonym.formats.jsonl import write_array, write_lines
 from homonym.formats.options import TABLE_FORMATS, check_choice
 from homonym.formats.source import format_suffix
 from homonym.formats.tabular.delimited import write_csv
+from homonym.formats.tabular.extra import as_cell
 from homonym.formats.tabular.mentions import mention_table
 from homonym.formats.tabular.parquet import write_parquet
 from homonym.formats.tabular.xlsx import write_xlsx
@@ -49,14 +50,14 @@ def write(
     format = output_format(output, format)
     if iri_prefix is not None and not (format == "nif" and is_iri(iri_prefix)):
         raise SettingsError("--iri-prefix is for NIF output, and must be like http://dbpedia.org/resource/.")
-    with _writing(output) as stream:
+    with writing(output) as stream:
         _write([documents] if isinstance(documents, dict) else documents, stream, format, iri_prefix)
 
 
 def write_records(records: Iterable[dict[str, Any]], output: PathLike | None) -> None:
     """Write records other than documents, such as entities, as the file's name says. In a table, a list is JSON."""
     format = output_format(output)
-    with _writing(output) as stream:
+    with writing(output) as stream:
         if format not in TABLE_FORMATS:
             (write_array if format == "json" else write_lines)(records, stream)
             return
@@ -64,7 +65,7 @@ def write_records(records: Iterable[dict[str, Any]], output: PathLike | None) ->
         names = dict.fromkeys(key for record in listed for key in record)
         columns = {name: _column_type(record.get(name) for record in listed) for name in names}
         rows = ([_cell(record.get(name), kind) for name, kind in columns.items()] for record in listed)
-        _write_table(columns, rows, stream, format, "records")
+        write_table(columns, rows, stream, format, "records")
 
 
 def _column_type(values: Iterable[object]) -> type:
@@ -73,11 +74,11 @@ def _column_type(values: Iterable[object]) -> type:
 
 
 def _cell(value: object, kind: type) -> object:
-    return value if value is None or kind is not str or isinstance(value, str) else to_json(value)
+    return as_cell(value) if kind is str else value
 
 
 @contextlib.contextmanager
-def _writing(output: PathLike | None) -> Iterator[BinaryIO]:
+def writing(output: PathLike | None) -> Iterator[BinaryIO]:
     try:
         with open_output(output and os.fspath(output)) as stream:
             yield stream
@@ -98,10 +99,11 @@ def _write(documents: Iterable[Document], stream: BinaryIO, format: str, iri_pre
                 map(str.encode, turtle_parts(documents, functools.partial(entity_iri, prefix=iri_prefix)))
             )
         case _:
-            _write_table(*mention_table(documents), stream, format, "mentions")
+            with mention_table(documents) as (columns, rows):
+                write_table(columns, rows, stream, format, "mentions")
 
 
-def _write_table(
+def write_table(
     columns: dict[str, type], rows: Iterable[list[object]], stream: BinaryIO, format: str, title: str
 ) -> None:
     if format == "parquet":

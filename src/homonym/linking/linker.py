@@ -12,6 +12,7 @@ from homonym.kb.shards import NIL, keys_of_lists
 from homonym.kernels.compiled import Doubles, Longs
 from homonym.linking import passages
 from homonym.linking.batch import MISSED, Batch, Found, Mentions, Ranking, mentions_at
+from homonym.linking.descriptions import as_given, describe, with_answer
 from homonym.linking.detection.spotting import with_other_names
 from homonym.linking.lexicon import Lexicon
 from homonym.records import Document, Mention
@@ -98,7 +99,7 @@ def _collect_mentions(
 ) -> tuple[Mentions, list[Mention], Doubles]:
     """The given spans, and those found in the documents that give none; their records; how sure each is."""
     lists = [document.get("mentions") for document in documents]
-    given = [mention for each in lists if each for mention in each]
+    given = [as_given(mention) for each in lists if each for mention in each]
     document = np.repeat(np.arange(len(lists)), [len(each or ()) for each in lists])
     start, end = (
         np.array([m[key] for m in given], np.int64) + batch.texts.bounds[document] for key in ("start", "end")
@@ -148,20 +149,23 @@ def _answer(
         shown = np.append(best, order[np.arange(len(order)) - starts[mention] < request.top])
     entities = distinct(ranking.entity[shown])
     entities = entities[(entities >= 0) & (entities < lexicon.size)]
-    ids = dict(zip(entities.tolist(), lexicon.ids(entities), strict=True))
+    described = describe(lexicon, entities)
 
     offset = batch.texts.bounds[mentions.spans.document]
     columns = (mentions.start - offset).tolist(), (mentions.end - offset).tolist(), mentions.names
-    chosen, scores = map(ids.get, ranking.entity[best].tolist()), np.round(score[best], 4).tolist()
+    chosen = map(described.get, ranking.entity[best].tolist(), itertools.repeat({}))
     answers: list[Mention] = [
-        {"start": start, "end": end, "text": name, "entity": id_, "score": probability}
-        for start, end, name, id_, probability in zip(*columns, chosen, scores, strict=True)
+        {"start": start, "end": end, "text": name, "entity": None, "score": probability, **keys}
+        for start, end, name, keys, probability in zip(*columns, chosen, np.round(score[best], 4).tolist(), strict=True)
     ]
+    if any("entity_fields" in keys for keys in described.values()):
+        for answer in answers:
+            if "entity_fields" in answer:  # a caller may change one mention's
+                answer["entity_fields"] = answer["entity_fields"].copy()
     places = ranking.place[best].tolist()
     for number in itertools.compress(range(len(given)), given):
         record, place = given[number], places[number]
-        kept = {key: value for key, value in record.items() if key not in ("ranking", "explanation")}
-        answers[number] = kept | answers[number]
+        answers[number] = with_answer(record, answers[number])
         if place >= 0:
             answers[number]["entity"] = record["candidates"][place]
 
@@ -171,7 +175,9 @@ def _answer(
             if request.top:
                 answer["ranking"] = [
                     {
-                        "entity": answer["candidates"][place] if place >= 0 else ids[ranking.entity[row]],
+                        "entity": answer["candidates"][place]
+                        if place >= 0
+                        else described[ranking.entity[row]]["entity"],
                         "score": round(float(score[row]), 4),
                     }
                     for row, place in zip(rows[: request.top], ranking.place[rows].tolist(), strict=False)

@@ -76,6 +76,10 @@ class Mention(Struct):
     text: str
     entity: Annotated[str | None, Meta(description="An id, or null for NIL: not in the knowledge base.")]
     score: Annotated[float, Meta(description="The probability that `entity` is right, null included.")]
+    entity_name: Annotated[str | UnsetType, Meta(description="The name of the linked entity.")] = UNSET
+    type: Annotated[Any, Meta(description="The span's own type, or else its entity's or its cluster's.")] = UNSET
+    entity_type: Annotated[str | UnsetType, Meta(description="The entity's, unless the span gave the same.")] = UNSET
+    entity_fields: Annotated[dict[str, Any] | UnsetType, Meta(description="The entity's further columns.")] = UNSET
     ranking: Annotated[list[Candidate] | UnsetType, Meta(description="With `top`.")] = UNSET
     explanation: Annotated[list[Reason] | UnsetType, Meta(description="With `explain`.")] = UNSET
     cluster: Annotated[str | UnsetType, Meta(description="From /resolve: the new entity of a NIL mention.")] = UNSET
@@ -100,6 +104,7 @@ class Entity(Struct):
     description: str | UnsetType = UNSET
     type: str | list[str] | UnsetType = UNSET
     url: str | UnsetType = UNSET
+    fields: Annotated[dict[str, Any] | UnsetType, Meta(description="The further columns of its list.")] = UNSET
 
 
 class Health(Struct):

@@ -13,13 +13,12 @@ from homonym.coref.mentions.vectors import HASH_MASK, TERM_BITS, WORDS, Vectors
 from homonym.coref.ranges import Groups, group, spans
 from homonym.kernels.compiled import Bytes, Ints, Longs
 from homonym.names.finding.documents import TYPES
-from homonym.names.parsing import CORE, TITLED, parse_strings
+from homonym.names.naming import choose_names
 from homonym.storage.tables import (
     Ragged,
     from_strings,
     group_bounds,
     group_rows,
-    group_sums,
     look_up,
     owners,
     positions,
@@ -27,14 +26,10 @@ from homonym.storage.tables import (
     take,
     to_strings,
 )
-from homonym.text.kinds import PERSON
 
 _TELLING_WORDS = 8
 _SAMPLE = 300
 _MENTIONS_AT_A_TIME = 10_000
-# How many mentions of a shorter form one mention of a fuller form outweighs.
-_FULL_PERSON, _FULL, _TITLED = 200, 4, 3
-_SIGNATURE = 8  # a person's name in capitals counts that much less
 
 
 def describe_clusters(
@@ -92,20 +87,9 @@ def _largest_first(ids: Longs) -> Iterator[Groups]:
 
 
 def _names(clusters: Groups, mentions: Mentions, types: Bytes) -> list[str]:
-    """The commonest full form: `Ysolde Brack` rather than a more frequent `Brack`, `Y. Brack` or `Miss Brack`."""
     written = [" ".join(name.split()) for name in to_strings(take(mentions.name, clusters.members))]
     uses = Counter(zip(owners(clusters.bounds).tolist(), written, strict=True))
-    cluster, forms = np.array([cluster for cluster, _ in uses]), [form for _, form in uses]
-    is_person = types[clusters.members[clusters.bounds[cluster]]] == TYPES.index("person")
-    parsed = parse_strings(forms, np.where(is_person, PERSON, 0).astype(np.uint8))
-    is_full = (group_sums(parsed.words["role"] == CORE, parsed.bounds) > 1) & ~np.array(list(map(str.islower, forms)))
-    titled = parsed.traits & TITLED != 0
-    fullness = np.where(
-        is_full, np.where(is_person, _FULL_PERSON / (1 + 2 * titled), _FULL), np.where(titled, _TITLED, 1)
-    )
-    fullness /= np.where(is_person & list(map(str.isupper, forms)), _SIGNATURE, 1)
-    order = np.lexsort((-np.array(list(map(len, forms))), -fullness * list(uses.values()), cluster))
-    return [forms[row] for row in order[group_bounds(cluster[order])[:-1]].tolist()]
+    return choose_names(uses, types[clusters.members[clusters.bounds[:-1]]] == TYPES.index("person"))
 
 
 def _telling_words(clusters: Groups, vectors: Vectors, vocabulary: Vocabulary) -> list[list[str]]:

@@ -1,14 +1,18 @@
 """Documents as a table with a row per mention."""
 
-import itertools
+import contextlib
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
+import msgspec
+
 from homonym.errors import InputError
-from homonym.formats.jsonl import to_json
+from homonym.formats.locators import context, pages_of
 from homonym.formats.rejects import Bad, Records
 from homonym.formats.tabular.cells import as_number, as_text
 from homonym.formats.tabular.columns import Schema, fold
+from homonym.formats.tabular.extra import as_cell, extra_columns, fields_of
 from homonym.formats.tabular.records import Sheet, read_sheets
 from homonym.records import Document, Located, Mention
 
@@ -22,9 +26,13 @@ COLUMNS: dict[str, type] = {
     "cluster": str,
     "cluster_score": float,
 }
-OPTIONAL_COLUMNS = ("type", "ranking", "explanation")
+# In the order of their release. Those that no mention has are left out, but for the `_ALWAYS`.
+_FURTHER = dict.fromkeys(("type", "ranking", "explanation", "entity_name", "entity_type", "page", "context"), str)
+_ALL = COLUMNS | _FURTHER
+_ALWAYS = {*COLUMNS, "entity_name", "context"}
 MENTION_SCHEMA = Schema({name: [fold(name)] for name in COLUMNS}, "document", "the table as homonym wrote it")
-_DOCUMENTS_SAMPLED = 1000
+_SPOOL_IN_MEMORY = 1 << 22
+_LARGEST_PAGE = 10**9
 
 
 def mention_records(documents: Iterable[Document]) -> Iterator[Mention]:
@@ -35,13 +43,46 @@ def mention_records(documents: Iterable[Document]) -> Iterator[Mention]:
             yield {**mention, "document": document.get("id"), "text": text}
 
 
-def mention_table(documents: Iterable[Document]) -> tuple[dict[str, type], Iterator[list[object]]]:
-    """The columns with their types, and the rows. Lists are written as JSON."""
-    documents = iter(documents)
-    sample = list(itertools.islice(documents, _DOCUMENTS_SAMPLED))
-    keys = {key for document in sample for mention in document.get("mentions") or () for key in mention}
-    columns = COLUMNS | {name: str for name in OPTIONAL_COLUMNS if name in keys}
-    return columns, (_row(record, columns) for record in mention_records(itertools.chain(sample, documents)))
+def located_records(documents: Iterable[Document]) -> Iterator[Mention]:
+    """Each mention also with its context, and its page if it has one."""
+    for document in documents:
+        pages = pages_of(document)
+        for record in mention_records([document]):
+            if pages.starts:
+                record["page"] = pages.label_at(record["start"])
+            record.setdefault("context", context(document["text"], record["start"], record["end"]))
+            yield record
+
+
+@contextlib.contextmanager
+def mention_table(documents: Iterable[Document]) -> Iterator[tuple[dict[str, type], Iterator[list[object]]]]:
+    """The columns with their types, and the rows. The last mention may add a column, so the rows wait in a file."""
+    used, numbered = set(_ALWAYS), True
+    headings: dict[str, Any] = {}
+    with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
+        for record in located_records(documents):
+            used.update(filter(record.__contains__, ("type", "ranking", "explanation", "page")))
+            if "entity_type" in record and record["entity_type"] != record.get("type"):
+                used.add("entity_type")
+            page, fields = record.get("page"), fields_of(record)
+            numbered &= page is None or (type(page) is int and abs(page) < _LARGEST_PAGE)
+            headings |= fields
+            cells = {heading: as_cell(value) for heading, value in fields.items()}
+            spool.write(msgspec.json.encode([_row(record), cells]) + b"\n")
+
+        own = {name: kind for name, kind in _ALL.items() if name in used}
+        if numbered and "page" in own:
+            own["page"] = int
+        extra = extra_columns(map(str, headings), _ALL)
+
+        def rows() -> Iterator[list[object]]:
+            spool.seek(0)
+            for row, cells in map(msgspec.json.decode, spool):
+                if numbered and "page" in row:
+                    row["page"] = int(row["page"])
+                yield [*map(row.get, own), *map(cells.get, extra)]
+
+        yield own | dict.fromkeys(extra.values(), str), rows()
 
 
 def is_mention_header(cells: Sequence[object]) -> bool:
@@ -85,14 +126,13 @@ def _mark(score: object) -> str:
     return "," if "," in str(score) else "."
 
 
-def _row(record: Mention, columns: Mapping[str, type]) -> list[object]:
-    row = []
-    for name, kind in columns.items():
-        value = record.get(name)
-        if value is not None and type(value) is not kind:
-            try:
-                value = to_json(value) if kind is str else kind(value)
-            except (TypeError, ValueError, OverflowError) as error:
-                raise InputError(f"Document {record['document']!r}: the {name} {value!r} must be a number.") from error
-        row.append(value)
+def _row(record: Mention) -> dict[str, object]:
+    row = {}
+    for name, kind in _ALL.items():
+        if (value := record.get(name)) is None:
+            continue
+        try:
+            row[name] = value if type(value) is kind else as_cell(value) if kind is str else kind(value)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise InputError(f"Document {record['document']!r}: the {name} {value!r} must be a number.") from error
     return row
