@@ -4,7 +4,7 @@ import contextlib
 import functools
 import itertools
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 from homonym.errors import InputError, SettingsError, half_a_pair, import_extra
@@ -20,9 +20,10 @@ from homonym.formats.tabular.mentions import mention_table
 from homonym.formats.tabular.parquet import write_parquet
 from homonym.formats.tabular.xlsx import write_xlsx
 from homonym.records import Document
-from homonym.storage.files import PathLike, open_output
+from homonym.storage.files import STANDARD_STREAM, PathLike, is_stream, open_output
 
 OUTPUT_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "nif", "neleval")
+RECORD_FORMATS = (*TABLE_FORMATS, "jsonl", "json")
 _BY_SUFFIX = {f".{name}": name for name in OUTPUT_FORMATS} | {".ttl": "nif", ".pq": "parquet"}
 
 
@@ -34,6 +35,19 @@ def output_format(output: PathLike | None, format: str | None = None) -> str:
     if format == "parquet":
         import_extra("pyarrow", "parquet")
     return format
+
+
+def named_format(output: PathLike | None, format: str | None, choices: tuple[str, ...]) -> str:
+    """For output that has no usual format: a file's name must say which. A pipe gets CSV."""
+    suffix = format_suffix(output or "")
+    name = (format or suffix[1:]).lower()
+    name = {"htm": "html", "pq": "parquet"}.get(name, name)
+    if not name and (output is None or os.fspath(output) == STANDARD_STREAM or is_stream(output)):
+        return "csv"
+    if format is None and name not in choices:
+        raise SettingsError(f"{output}: its name gives no format. End it in .{', .'.join(choices)}, or pass --format.")
+    check_choice("--format", name, choices)
+    return output_format(None, name) if name in RECORD_FORMATS else name
 
 
 def write(
@@ -59,13 +73,17 @@ def write_records(records: Iterable[dict[str, Any]], output: PathLike | None) ->
     format = output_format(output)
     with writing(output) as stream:
         if format not in TABLE_FORMATS:
-            (write_array if format == "json" else write_lines)(records, stream)
+            write_json(records, stream, format)
             return
         listed = list(records)
         names = dict.fromkeys(key for record in listed for key in record)
         columns = {name: _column_type(record.get(name) for record in listed) for name in names}
         rows = ([_cell(record.get(name), kind) for name, kind in columns.items()] for record in listed)
         write_table(columns, rows, stream, format, "records")
+
+
+def write_json(records: Iterable[dict[str, Any]], stream: BinaryIO, format: str) -> None:
+    (write_array if format == "json" else write_lines)(records, stream)
 
 
 def _column_type(values: Iterable[object]) -> type:
@@ -104,7 +122,7 @@ def _write(documents: Iterable[Document], stream: BinaryIO, format: str, iri_pre
 
 
 def write_table(
-    columns: dict[str, type], rows: Iterable[list[object]], stream: BinaryIO, format: str, title: str
+    columns: dict[str, type], rows: Iterable[Sequence[object]], stream: BinaryIO, format: str, title: str
 ) -> None:
     if format == "parquet":
         write_parquet(columns, rows, stream)

@@ -20,6 +20,11 @@ InputFiles = Annotated[
     list[Path] | None,
     typer.Argument(metavar="INPUT", help="Files or folders of documents. Default: standard input."),
 ]
+ResultFiles = Annotated[list[Path], typer.Argument(metavar="RESULTS", help="The output of link, cluster or resolve.")]
+EntityTypes = Annotated[
+    list[str] | None,
+    typer.Option("--type", metavar="TYPE", help="Keep only entities of this type, such as person. May be repeated."),
+]
 Text = Annotated[str | None, typer.Option("--text", metavar="TEXT", help="A text to work on, in place of files.")]
 Top = Annotated[int, typer.Option(metavar="K", help="List each mention's K best candidates.")]
 Explain = Annotated[bool, typer.Option("--explain", help="Say what decided each link.")]
