@@ -35,6 +35,8 @@ _HOMES = {
     "FactorModel": "infer.custom",
     "Results": "formats.results",
     "report": "apps.report",
+    "index": "verbs.index",
+    "graph": "verbs.graph",
 }
 
 if TYPE_CHECKING:
@@ -57,7 +59,9 @@ if TYPE_CHECKING:
     from homonym.verbs.cluster import cluster as cluster
     from homonym.verbs.convert import convert as convert
     from homonym.verbs.evaluate import evaluate as evaluate
+    from homonym.verbs.graph import graph as graph
     from homonym.verbs.hide_names import hide_names as hide_names
+    from homonym.verbs.index import index as index
     from homonym.verbs.info import info as info
     from homonym.verbs.link import link as link
     from homonym.verbs.resolve import resolve as resolve

@@ -29,6 +29,8 @@ COMMANDS = (
     "solve",
     "convert",
     "hide-names",
+    "index",
+    "graph",
     "report",
     "serve",
     "info",
