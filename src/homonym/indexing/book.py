@@ -3,6 +3,7 @@
 import heapq
 import itertools
 import operator
+import re
 from collections.abc import Iterator
 from html import escape
 from importlib import resources
@@ -16,6 +17,7 @@ from homonym.runtime.progress import Advance
 
 _DOCUMENTS_SHOWN = 12  # the rest unfold
 _VARIANTS_SHOWN = 12
+_RANGE = re.compile(r"\b\d+–\d+")  # which a line must not break
 _HEAD = """<!doctype html>
 <html lang="en">
 <head>
@@ -64,7 +66,7 @@ def _summary(index: Index) -> str:
 
 def _entry(index: Index, filed: Filed) -> Iterator[str]:
     entry = filed.entry
-    tag = "b" if entry.status == "linked" else "span"
+    tag = "b" if entry.status == "linked" else "dfn"
     yield f'<li id="entry-{filed.number}"><{tag} title="{escape(on_one_line(entry.id))}">{_text(filed.heading)}</{tag}>'
     facts = [_text(entry.type)] if entry.type else []
     yield f" <small>({', '.join([*facts, counted(entry.mentions, 'mention')])})</small> "
@@ -74,7 +76,10 @@ def _entry(index: Index, filed: Filed) -> Iterator[str]:
         yield f"<details><summary>and {entry.documents - _DOCUMENTS_SHOWN:,} more</summary>{next(places)}"
         yield from (f"; {place}" for place in places)
         yield "</details>"
-    if variants := [variant for variant in entry.variants if variant != entry.name]:
+    spellings = {entry.name.casefold(): ""}
+    for variant in entry.variants:
+        spellings.setdefault(variant.casefold(), variant)
+    if variants := list(filter(None, spellings.values())):
         more = f"; and {len(variants) - _VARIANTS_SHOWN:,} more" * (len(variants) > _VARIANTS_SHOWN)
         yield f"<p><i>as</i> {'; '.join(map(_text, variants[:_VARIANTS_SHOWN]))}{more}</p>"
     if fields := [f"<i>{_text(heading)}</i> {_text(value)}" for heading, value in entry.fields.items() if value]:
@@ -83,7 +88,9 @@ def _entry(index: Index, filed: Filed) -> Iterator[str]:
 
 
 def _place(index: Index, place: Place) -> str:
-    ranges = ("<i>l.</i> " if place.unit == "lines" and "pages" in index.units else "") + escape(place.ranges)
+    ranges = ("<i>l.</i> " if place.unit == "lines" and "pages" in index.units else "") + _RANGE.sub(
+        r"<span>\g<0></span>", escape(place.ranges)
+    )
     if index.only_document:
         return ranges
     return f"<cite>{_text(place.document)}</cite>" + (f": {ranges}" if ranges else "")

@@ -138,12 +138,19 @@ class Index:
             self.new += entry.status == "new"
             row = self.size, filed, heading, msgspec.json.encode(entry)
             self._database.execute("INSERT INTO entries VALUES (?, ?, ?, ?)", row)
-            # A variant that would stand beside its entry needs no reference.
-            variants = {filing_key(other): other for other in reversed(others) if other != heading}
-            rows = [
-                (*pair, self.size) for pair in variants.items() if first_word(pair[0]) not in ("", first_word(filed))
-            ]
+            rows = [(*reference, self.size) for reference in _worth_a_reference(others, filed)]
             self._database.executemany("INSERT INTO see VALUES (?, ?, ?)", rows)
+
+
+def _worth_a_reference(variants: list[str], filed: str) -> Iterable[tuple[str, str]]:
+    """Each with its filing key. None for one that would stand beside its entry, or beside a commoner variant."""
+    kept: dict[str, tuple[str, str]] = {}
+    own = first_word(filed)
+    for variant in variants:
+        key = filing_key(variant)
+        if first_word(key) not in ("", own, f"{own}s", f"{own}es"):
+            kept.setdefault(key.partition("\t")[0], (key, variant))
+    return kept.values()
 
 
 def _summary(entry: Entry, heading: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
+from homonym.coref.mentions.spans import spell_out
 from homonym.errors import HomonymError
 from homonym.formats.jsonl import to_json
 from homonym.formats.locators import on_one_line
@@ -27,12 +28,15 @@ LINKED, NEW = "e", "n"  # a key is one of these and then an id, since a cluster 
 
 _BUFFERED = 50_000  # forms
 _ENTITIES_AT_A_TIME = 2000
+_LONGEST_FORM = 1000
 _SURELY_A_PERSON = 0.7
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -32000;
 PRAGMA temp_store = FILE;
-CREATE TABLE forms (key, form, type, mentions, documents, PRIMARY KEY (key, form, type)) WITHOUT ROWID;
+CREATE TABLE forms (
+    key, written, spelled, type, mentions, documents, first, PRIMARY KEY (key, written, spelled, type)
+) WITHOUT ROWID;
 CREATE TABLE listed (key PRIMARY KEY, name, fields) WITHOUT ROWID;
 """
 
@@ -61,8 +65,7 @@ class Register:
         self.database, self._types = database, types
         self.documents = self._mentions = self._unidentified = 0
         self.headings: dict[str, None] = {}  # of the entities' fields
-        self._forms: Counter[tuple[str, str, str]] = Counter()
-        self._first_forms: Counter[tuple[str, str, str]] = Counter()  # one for each entity in each document
+        self._forms: dict[tuple[str, str, str, str], list[int]] = {}  # as in their table
         self._listed: dict[str, tuple[str, str]] = {}
         database.executescript(_SCHEMA)
 
@@ -70,15 +73,18 @@ class Register:
         """Returns where each of the document's entities is mentioned."""
         self.documents += 1
         starts: dict[str, list[int]] = {}
-        for mention in document.get("mentions") or ():
+        text, mentions = document["text"], document.get("mentions") or []
+        written = [text[mention["start"] : mention["end"]][:_LONGEST_FORM] for mention in mentions]
+        for mention, form, spelled in zip(
+            mentions, written, spell_out(document, written) if mentions else (), strict=True
+        ):
             self._mentions += 1
             if (key := _key(mention)) is None:
                 self._unidentified += 1
                 continue
-            form = key, document["text"][mention["start"] : mention["end"]][:1000], _type(mention)
-            self._forms[form] += 1
-            if key not in starts:
-                self._first_forms[form] += 1
+            counts = self._forms.setdefault((key, form, spelled, _type(mention)), [0, 0, self._mentions])
+            counts[0] += 1
+            counts[1] += key not in starts  # each document counts for one of the entity's forms
             starts.setdefault(key, []).append(mention["start"])
             if key not in self._listed and key[0] == LINKED and mention.get("entity_name"):
                 fields = {str(heading): as_cell(value) for heading, value in fields_of(mention).items()}
@@ -126,18 +132,18 @@ class Register:
 
     def _flush(self) -> None:
         self.database.executemany(
-            "INSERT INTO forms VALUES (?, ?, ?, ?, ?) ON CONFLICT (key, form, type) DO UPDATE SET "
+            "INSERT INTO forms VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (key, written, spelled, type) DO UPDATE SET "
             "mentions = mentions + excluded.mentions, documents = documents + excluded.documents",
             (
-                (key, on_one_line(form), type_, count, self._first_forms[key, form, type_])
-                for (key, form, type_), count in sorted(self._forms.items())
+                (key, on_one_line(written), on_one_line(spelled), type_, *counts)
+                for (key, written, spelled, type_), counts in self._forms.items()
             ),
         )
         self.database.executemany(
             "INSERT OR IGNORE INTO listed VALUES (?, ?, ?)", ((key, *facts) for key, facts in self._listed.items())
         )
-        for buffer in (self._forms, self._first_forms, self._listed):
-            buffer.clear()
+        self._forms.clear()
+        self._listed.clear()
 
 
 @contextlib.contextmanager
@@ -170,16 +176,19 @@ def _entries(groups: list[list[Any]]) -> list[Entry]:
     """From each entity's rows of forms. One that the results do not name is named as a cluster is."""
     entries, uses = [], {}
     for number, rows in enumerate(groups):
-        forms, types = Counter[str](), Counter[str]()
-        for _, form, type_, mentions, *_ in rows:
-            forms[form] += mentions
+        forms, spellings, types = Counter[str](), Counter[str](), Counter[str]()
+        for _, written, spelled, type_, mentions, *_ in sorted(
+            rows, key=operator.itemgetter(6)
+        ):  # the first wins a tie
+            forms[written] += mentions
+            spellings[spelled or rows[0][0][1:]] += mentions
             types[type_] += mentions
         key, *_, name, fields = rows[0]
         type_ = max(filter(None, types), key=types.__getitem__, default=None)
         variants = sorted(filter(None, forms), key=forms.__getitem__, reverse=True)
-        uses |= {(number, form): forms[form] for form in variants} or {(number, key[1:]): 1}
+        uses |= {(number, spelled): count for spelled, count in spellings.items()}
         kind = OTHER if type_ == "other" else kind_of(type_)
-        counts = forms.total(), sum(row[4] for row in rows)
+        counts = forms.total(), sum(row[5] for row in rows)
         entries.append(Entry(key, name, type_, kind, *counts, variants, msgspec.json.decode(fields or "{}")))
     names = choose_names(uses, np.array([entry.kind & PERSON != 0 for entry in entries]))
     entries = [entry._replace(name=entry.name or name) for entry, name in zip(entries, names, strict=True)]

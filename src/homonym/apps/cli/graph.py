@@ -20,7 +20,7 @@ def command(
         str,
         typer.Option(
             metavar="UNIT",
-            help="What two names must share: a passage (a short document, or about a page), paragraph, page or document.",
+            help="What two names share: passage (a short document, or about a page), paragraph, page, document.",
         ),
     ] = "passage",
     min_weight: Annotated[int, typer.Option(metavar="N", help="Leave out pairs that share fewer than N.")] = 1,
