@@ -17,6 +17,7 @@ from homonym.errors import InputError, SettingsError
 from homonym.formats.annotations.nif import parse_turtle, to_turtle
 from homonym.formats.documents import read, write
 from homonym.formats.entities import read_entities
+from homonym.formats.locators import context, on_one_line
 from homonym.formats.predictions import read_predictions
 from homonym.formats.results import Results
 from homonym.formats.writers import write_records
@@ -69,10 +70,46 @@ def test_csv_has_a_row_per_mention_and_no_formula():
     write(DOCUMENTS, "a.csv")
     with Path("a.csv").open(encoding="utf-8", newline="") as stream:
         header, *rows = csv.reader(stream)
-    assert header == [*HEADER, "ranking", "explanation"]
+    assert header == [*HEADER, "ranking", "explanation", "entity_name", "context"]
     assert rows[0][:8] == ["a 1", "2", "8", "Vellin", TITLE, "0.75", "", ""]
-    assert [json.loads(cell) for cell in rows[0][8:]] == [RANKING, EXPLANATION]
+    assert [json.loads(cell) for cell in rows[0][8:10]] == [RANKING, EXPLANATION]
     assert [row[3] for row in rows] == ["Vellin", "'=1+1", "<b>Tamm", "NILFS"]
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.xlsx", "a.parquet"])
+def test_a_table_has_the_entity_the_place_and_columns_that_only_a_late_mention_brings(name):
+    text = "word " * 30 + "met\x00\nOrsa Tamm there. " + "more " * 30
+    fields = {"Party": "=1+1", "ID": "7", "Score": "high", "entity_Score": "low"}
+    linked = {"start": 155, "end": 164, "entity": "t", "entity_name": "Tamm, Orsa", "entity_fields": fields}
+    pages = [{"start": 0, "page": 4}, {"start": 155, "page": 5}, {"start": 160, "page": 6}]
+    late = {"id": "z", "text": text, "pages": pages, "subject": "Re: glass"}
+    late["mentions"] = [linked | {"type": "PER", "entity_type": "senator"}]
+    write([*[DOCUMENTS[2]] * 1001, DOCUMENTS[1] | {"pages": "12-15"}, late], name)
+    frame = {"csv": pd.read_csv, "xlsx": pd.read_excel, "parquet": pd.read_parquet}[name[2:]](name)
+    assert list(frame)[:8] == HEADER
+    assert {key: str(cell).removesuffix(".0") for key, cell in list(frame.iloc[1].items())[8:]} == {
+        "type": "PER",
+        "entity_name": "Tamm, Orsa",
+        "entity_type": "senator",
+        "page": "5",
+        "context": "…" + "word " * 10 + "met Orsa Tamm there. " + "more " * 9 + "more…",
+        "subject": "Re: glass",
+        "Party": "'=1+1" if name == "a.csv" else "=1+1",
+        "entity_ID": "7",
+        "entity_entity_Score": "high",
+        "entity_Score": "low",
+    }
+    *_, read_back = read_predictions(name)
+    assert read_back.record["mentions"] == [{"start": 155, "end": 164, "entity": "t", "score": None, "cluster": None}]
+    assert Results([late]).to_pandas().iloc[0][["page", "Party"]].tolist() == [5, "=1+1"]
+
+
+@given(st.text("ab 字\n\x00", min_size=1, max_size=200), st.data())
+def test_a_context_holds_its_mention(text, data):
+    text = "a few words " * data.draw(st.integers(0, 7)) + text + " and more" * data.draw(st.integers(0, 9))
+    start = data.draw(st.integers(0, len(text) - 1))
+    end = data.draw(st.integers(start + 1, min(len(text), start + 200)))
+    assert on_one_line(text[start:end]) in context(text, start, end)
 
 
 def test_a_table_of_mentions_is_not_mistaken_for_documents():

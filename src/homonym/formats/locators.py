@@ -9,6 +9,7 @@ from homonym.records import Document
 _CONTEXT = 60  # characters on each side
 _LONGEST_WORD = 20
 _LONGEST_NAME = 300
+_SPACE = re.compile(r"\s")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -36,12 +37,12 @@ def context(text: str, start: int, end: int) -> str:
     """The mention among its neighbours, in whole words where the script has spaces."""
     end = min(end, start + _LONGEST_NAME)
     low, high = max(0, start - _CONTEXT), end + _CONTEXT
-    words = _UNPRINTABLE.sub(" ", text[low:high]).split()
-    if low and words and len(words[0]) < _LONGEST_WORD and low + len(words[0]) < start:
-        del words[0]
-    if high < len(text) and words and len(words[-1]) < _LONGEST_WORD:
-        del words[-1]
-    return "…" * (low > 0) + " ".join(words) + "…" * (high < len(text))
+    is_cut = low > 0, high < len(text)
+    if is_cut[0] and (space := _SPACE.search(text, low, low + _LONGEST_WORD)):
+        low = space.end()
+    if is_cut[1]:
+        high = max(text.rfind(mark, high - _LONGEST_WORD, high) for mark in " \n") + 1 or high
+    return "…" * is_cut[0] + " ".join(_UNPRINTABLE.sub(" ", text[low:high]).split()) + "…" * is_cut[1]
 
 
 def on_one_line(name: str) -> str:

@@ -37,7 +37,12 @@ PRAGMA temp_store = FILE;
 CREATE TABLE forms (
     key, written, spelled, type, mentions, documents, first, PRIMARY KEY (key, written, spelled, type)
 ) WITHOUT ROWID;
-CREATE TABLE listed (key PRIMARY KEY, name, fields) WITHOUT ROWID;
+CREATE TABLE listed (key, name, fields, mentions, PRIMARY KEY (key, name)) WITHOUT ROWID;
+"""
+# Someone who corrects an `entity` by hand leaves the old name beside it, so the commonest name counts.
+_FORMS = """
+SELECT forms.*, name, fields FROM forms LEFT JOIN listed ON listed.key = forms.key
+AND name = (SELECT name FROM listed WHERE key = forms.key ORDER BY mentions DESC LIMIT 1) ORDER BY forms.key
 """
 
 
@@ -66,7 +71,7 @@ class Register:
         self.documents = self._mentions = self._unidentified = 0
         self.headings: dict[str, None] = {}  # of the entities' fields
         self._forms: dict[tuple[str, str, str, str], list[int]] = {}  # as in their table
-        self._listed: dict[str, tuple[str, str]] = {}
+        self._listed: dict[tuple[str, str], list[Any]] = {}
         database.executescript(_SCHEMA)
 
     def add(self, document: Document) -> dict[str, list[int]]:
@@ -86,10 +91,12 @@ class Register:
             counts[0] += 1
             counts[1] += key not in starts  # each document counts for one of the entity's forms
             starts.setdefault(key, []).append(mention["start"])
-            if key not in self._listed and key[0] == LINKED and mention.get("entity_name"):
-                fields = {str(heading): as_cell(value) for heading, value in fields_of(mention).items()}
-                self._listed[key] = str(mention["entity_name"]), to_json(fields)
-        if len(self._forms) > _BUFFERED:
+            if key[0] == LINKED and mention.get("entity_name"):
+                if (named := (key, str(mention["entity_name"]))) not in self._listed:
+                    fields = {str(heading): as_cell(value) for heading, value in fields_of(mention).items()}
+                    self._listed[named] = [to_json(fields), 0]
+                self._listed[named][1] += 1
+        if len(self._forms) + len(self._listed) > _BUFFERED:
             self._flush()
         return starts
 
@@ -107,9 +114,7 @@ class Register:
 
     def entries(self) -> Iterator[tuple[int, list[Entry]]]:
         """In batches: how many entities were looked at, and those of the wanted types."""
-        rows = self.database.execute(
-            "SELECT forms.*, name, fields FROM forms LEFT JOIN listed USING (key) ORDER BY key"
-        )
+        rows = self.database.execute(_FORMS)
         groups = (list(group) for _, group in itertools.groupby(rows, operator.itemgetter(0)))
         found, kept = Counter[str](), 0
         while batch := list(itertools.islice(groups, _ENTITIES_AT_A_TIME)):
@@ -140,7 +145,9 @@ class Register:
             ),
         )
         self.database.executemany(
-            "INSERT OR IGNORE INTO listed VALUES (?, ?, ?)", ((key, *facts) for key, facts in self._listed.items())
+            "INSERT INTO listed VALUES (?, ?, ?, ?) ON CONFLICT (key, name) DO UPDATE SET "
+            "mentions = mentions + excluded.mentions",
+            ((*named, *facts) for named, facts in self._listed.items()),
         )
         self._forms.clear()
         self._listed.clear()

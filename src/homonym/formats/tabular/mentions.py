@@ -26,9 +26,10 @@ COLUMNS: dict[str, type] = {
     "cluster": str,
     "cluster_score": float,
 }
-# In the order of their release. Those that no mention has are left out, but for the `_ALWAYS`.
-_FURTHER = dict.fromkeys(("type", "ranking", "explanation", "entity_name", "entity_type", "page", "context"), str)
-_ALL = COLUMNS | _FURTHER
+_OF_DOCUMENT = ("date", "sender", "subject")
+# New ones go last. Those that no mention has are left out, but for the `_ALWAYS`.
+_FURTHER = ("type", "ranking", "explanation", "entity_name", "entity_type", "page", "context", *_OF_DOCUMENT)
+_ALL = COLUMNS | dict.fromkeys(_FURTHER, str)
 _ALWAYS = {*COLUMNS, "entity_name", "context"}
 MENTION_SCHEMA = Schema({name: [fold(name)] for name in COLUMNS}, "document", "the table as homonym wrote it")
 _SPOOL_IN_MEMORY = 1 << 22
@@ -44,33 +45,33 @@ def mention_records(documents: Iterable[Document]) -> Iterator[Mention]:
 
 
 def located_records(documents: Iterable[Document]) -> Iterator[Mention]:
-    """Each mention also with its context, and its page if it has one."""
+    """Each mention also with what helps a person find it again."""
     for document in documents:
-        pages = pages_of(document)
+        pages, about = pages_of(document), {key: document[key] for key in _OF_DOCUMENT if key in document}
         for record in mention_records([document]):
             if pages.starts:
                 record["page"] = pages.label_at(record["start"])
             record.setdefault("context", context(document["text"], record["start"], record["end"]))
-            yield record
+            yield record | {key: value for key, value in about.items() if key not in record}
 
 
 @contextlib.contextmanager
 def mention_table(documents: Iterable[Document]) -> Iterator[tuple[dict[str, type], Iterator[list[object]]]]:
     """The columns with their types, and the rows. The last mention may add a column, so the rows wait in a file."""
-    used, numbered = set(_ALWAYS), True
+    used, numbered, differs = set(_ALWAYS), True, False
     headings: dict[str, Any] = {}
     with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
         for record in located_records(documents):
-            used.update(filter(record.__contains__, ("type", "ranking", "explanation", "page")))
-            if "entity_type" in record and record["entity_type"] != record.get("type"):
-                used.add("entity_type")
+            row = _row(record)
+            used.update(row)
+            differs |= row.get("entity_type") not in (None, row.get("type"))
             page, fields = record.get("page"), fields_of(record)
             numbered &= page is None or (type(page) is int and abs(page) < _LARGEST_PAGE)
             headings |= fields
             cells = {heading: as_cell(value) for heading, value in fields.items()}
-            spool.write(msgspec.json.encode([_row(record), cells]) + b"\n")
+            spool.write(msgspec.json.encode([row, cells]) + b"\n")
 
-        own = {name: kind for name, kind in _ALL.items() if name in used}
+        own = {name: kind for name, kind in _ALL.items() if name in used and (differs or name != "entity_type")}
         if numbered and "page" in own:
             own["page"] = int
         extra = extra_columns(map(str, headings), _ALL)
