@@ -70,6 +70,7 @@ def test_persons_are_filed_by_surname():
         "Kraus, Karl (1874-1936)": "Kraus, Karl (1874-1936)",
         "Sir William Lucas": "Lucas, Sir William",
         "Orsa T.": "Orsa T.",
+        "Henry St. John": "St. John, Henry",
         "Martin Van Buren": "Van Buren, Martin",
         "Duke of York": "York, Duke of",
         "Лев Толстой": "Толстой, Лев",
@@ -80,6 +81,8 @@ def test_persons_are_filed_by_surname():
     assert headings(double) == ["García Márquez, Gabriel"]
     untyped = [of_one("Mary Halvik"), of_one("Vellin Glass Company"), of_one("John Lewis", type="company")]
     assert headings(untyped) == ["Halvik, Mary", "John Lewis", "Vellin Glass Company"]
+    firms = [of_one(f"Vellin {number} Company") for number in range(100)]
+    assert "Lockheed Martin" in headings([*firms, of_one("Lockheed Martin")])
 
 
 def test_names_are_sorted_word_by_word_without_case_or_accents():

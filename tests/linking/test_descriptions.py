@@ -18,7 +18,7 @@ def model(tmp_path_factory):
     return homonym.train([], tmp_path_factory.mktemp("described") / "model", entities=ENTITIES, workers=1)
 
 
-def answer(model, text, **given):
+def answer(model, text, /, **given):
     (mention,) = model.link({"text": text, "mentions": [{"start": 0, "end": len(text)} | given]})["mentions"]
     return mention
 

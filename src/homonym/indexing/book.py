@@ -16,6 +16,7 @@ from homonym.indexing.headings import letter_heading
 from homonym.runtime.progress import Advance
 
 _DOCUMENTS_SHOWN = 12  # the rest unfold
+_ENTRIES_ON_A_PAGE = 48  # or a reader would scroll far back to the top of the next column
 _VARIANTS_SHOWN = 12
 _RANGE = re.compile(r"\b\d+–\d+")  # which a line must not break
 _HEAD = """<!doctype html>
@@ -46,7 +47,9 @@ def write_book(index: Index, stream: BinaryIO, advance: Advance) -> None:
     for letter, group in itertools.groupby(lines, lambda line: letter_heading(line.filed[:1])):
         anchor = f' id="letter-{letters.pop(letter)}"' if letter in letters else ""
         stream.write(f"<section><h2{anchor}>{escape(letter)}</h2>\n<ul>\n".encode())
-        for line in group:
+        for number, line in enumerate(group):
+            if number and not number % _ENTRIES_ON_A_PAGE:
+                stream.write(b"</ul>\n<ul>\n")
             stream.writelines(map(str.encode, _entry(index, line) if isinstance(line, Filed) else [_reference(line)]))
         stream.write(b"</ul></section>\n")
     stream.write(b"</main>\n</body>\n</html>\n")

@@ -13,6 +13,7 @@ from homonym.text.names import without_qualifier
 _ROMAN = re.compile(r"[IVX]+\.?")
 _ARTICLE = re.compile(r"^the\s+(?=\w)", re.IGNORECASE)
 _EPITHET = ("of", "the")
+_SAINT = ("St.", "St", "Ste.")
 _TITLE = ADDRESS | RANK
 _SILENT = re.compile(r"['’ʼ\u0300-\u036f\u00ad]")
 _WORDS = re.compile(r"\d+|[^\s\d!-/:-@\[-`{-¿\u2000-\u206f\u3000-\u303f]+")
@@ -71,6 +72,7 @@ def _inverted(name: str, variants: Collection[str], flags: dict[str, int]) -> st
         if words[start - 1].islower():  # `Van Buren`, but `Beethoven, Ludwig van`
             break
         start -= 1
+    start -= start > first + 1 and words[start - 1] in _SAINT
     # A double surname shows when the text uses it alone.
     for place in range(start - 1, first, -1):
         is_name = words[place][0].isupper() and not words[place].endswith(".") and not known[place] & GIVEN_NAME

@@ -6,7 +6,7 @@ import itertools
 import operator
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,7 +18,8 @@ from homonym.formats.jsonl import to_json
 from homonym.formats.locators import on_one_line
 from homonym.formats.rejects import counted, warn
 from homonym.formats.tabular.extra import as_cell, fields_of
-from homonym.names.finding.documents import TYPES, chances_of_types, read_documents
+from homonym.indexing.kinds import guess_kinds
+from homonym.names.finding.documents import TYPES
 from homonym.names.naming import choose_names
 from homonym.records import Document, Mention
 from homonym.runtime.progress import say
@@ -29,7 +30,6 @@ LINKED, NEW = "e", "n"  # a key is one of these and then an id, since a cluster 
 _BUFFERED = 50_000  # forms
 _ENTITIES_AT_A_TIME = 2000
 _LONGEST_FORM = 1000
-_SURELY_A_PERSON = 0.7
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -32000;
@@ -199,17 +199,6 @@ def _entries(groups: list[list[Any]]) -> list[Entry]:
         entries.append(Entry(key, name, type_, kind, *counts, variants, msgspec.json.decode(fields or "{}")))
     names = choose_names(uses, np.array([entry.kind & PERSON != 0 for entry in entries]))
     entries = [entry._replace(name=entry.name or name) for entry, name in zip(entries, names, strict=True)]
-    guessed = iter(_guess_kinds(entry.name for entry in entries if not entry.kind))
+    unknown = [entry for entry in entries if not entry.kind]
+    guessed = iter(guess_kinds([entry.name for entry in unknown], [entry.type or "" for entry in unknown]))
     return [entry if entry.kind else entry._replace(kind=next(guessed)) for entry in entries]
-
-
-def _guess_kinds(names: Iterable[str]) -> list[int]:
-    """Many lists have no types, or types such as `senator`."""
-    documents = [{"text": on_one_line(name) or "?"} for name in names]
-    if not documents:
-        return []
-    reading = read_documents(documents)
-    bounds = reading.texts.bounds
-    chances = chances_of_types(reading, [{}] * len(documents), bounds[:-1], bounds[1:])
-    chances[chances[:, 0] < _SURELY_A_PERSON, 0] = 0
-    return [1 << place for place in chances.argmax(axis=1).tolist()]
