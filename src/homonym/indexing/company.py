@@ -12,7 +12,7 @@ from homonym.formats.locators import pages_of
 from homonym.formats.tabular.extra import extra_columns
 from homonym.indexing.register import LINKED, NEW, Entry, Register
 from homonym.records import Document
-from homonym.runtime.progress import Advance, progress
+from homonym.runtime.progress import progress
 
 WITHIN = ("passage", "paragraph", "page", "document")
 NODE_COLUMNS: dict[str, type] = {"type": str, "status": str, "mentions": int, "documents": int}
@@ -33,6 +33,10 @@ INSERT INTO edges SELECT ?1, other.node, count(*), count(DISTINCT own.document)
 FROM present own JOIN present other ON other.stretch = own.stretch AND other.node > ?1
 WHERE own.node = ?1 GROUP BY other.node HAVING count(*) >= ?2
 """
+_HEAVIEST_FIRST = """
+SELECT a.id, b.id, weight, documents, a.name, b.name FROM edges
+JOIN nodes a ON a.number = source JOIN nodes b ON b.number = target ORDER BY weight DESC, source, target
+"""
 _decode_entry = msgspec.json.Decoder(Entry).decode
 
 
@@ -50,7 +54,8 @@ class Graph:
         seen = {(key, first + bisect.bisect_right(cuts, start)) for key, starts in found.items() for start in starts}
         self._database.executemany(f"INSERT INTO seen VALUES (?, ?, {self.register.documents})", seen)
 
-    def connect(self, min_weight: int) -> None:
+    def connect(self, min_weight: int) -> Iterator[Edge]:
+        """The edges, sorted by the time that this returns."""
         execute = self._database.execute
         with progress("Naming", self.register.count()) as advance:
             for count, entries in self.register.entries():
@@ -68,6 +73,7 @@ class Graph:
             for node in range(1, self.order + 1):
                 self.size += execute(_NEIGHBOURS, (node, min(min_weight, self._stretches + 1))).rowcount
                 advance(1)
+        return map(Edge._make, execute(_HEAVIEST_FIRST))
 
     def nodes(self) -> tuple[dict[str, type], Iterator[Node]]:
         """Their attributes, and the nodes."""
@@ -80,15 +86,6 @@ class Graph:
                 yield Node(id_, entry.name, [*own, *map(entry.fields.get, extra)])
 
         return NODE_COLUMNS | dict.fromkeys(extra.values(), str), each()
-
-    def edges(self, advance: Advance) -> Iterator[Edge]:
-        """The heaviest first."""
-        for row in self._database.execute(
-            "SELECT a.id, b.id, weight, documents, a.name, b.name FROM edges "
-            "JOIN nodes a ON a.number = source JOIN nodes b ON b.number = target ORDER BY weight DESC, source, target"
-        ):
-            yield Edge(*row)
-            advance(1)
 
 
 def cuts_of(document: Document, within: str) -> list[int]:

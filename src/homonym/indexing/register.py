@@ -181,7 +181,8 @@ def _broad_kind(type_: str) -> int:
 
 def _entries(groups: list[list[Any]]) -> list[Entry]:
     """From each entity's rows of forms. One that the results do not name is named as a cluster is."""
-    entries, uses = [], {}
+    entries = []
+    uses: dict[tuple[int, str], int] = {}
     for number, rows in enumerate(groups):
         forms, spellings, types = Counter[str](), Counter[str](), Counter[str]()
         for _, written, spelled, type_, mentions, *_ in sorted(

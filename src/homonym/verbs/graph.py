@@ -1,7 +1,7 @@
 """Who appears with whom in some results."""
 
 import contextlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, get_type_hints
 
 from homonym.errors import SettingsError
@@ -12,7 +12,7 @@ from homonym.formats.options import TABLE_FORMATS, check_choice
 from homonym.formats.writers import RECORD_FORMATS, named_format, write_json, write_table, writing
 from homonym.indexing.company import WITHIN, Graph
 from homonym.indexing.register import open_register
-from homonym.runtime.progress import progress
+from homonym.runtime.progress import Advance, progress
 from homonym.storage.files import PathLike, refuse_to_overwrite
 
 GRAPH_FORMATS = ("gexf", "graphml", *RECORD_FORMATS)
@@ -43,9 +43,9 @@ def graph(
         with progress("Reading", total_size(inputs)) as advance:
             for located in read_located(inputs, options, advance):
                 made.add(located.record)
-        made.connect(min_weight)
+        ordered = made.connect(min_weight)
         with progress("Writing", made.size) as advance:
-            edges = made.edges(advance)
+            edges = _counted(ordered, advance)
             if stream is None:
                 return [edge._asdict() for edge in edges]
             if format in TABLE_FORMATS:
@@ -55,3 +55,9 @@ def graph(
             else:
                 stream.writelines(map(str.encode, (gexf if format == "gexf" else graphml)(*made.nodes(), edges)))
     return []
+
+
+def _counted(edges: Iterator[Edge], advance: Advance) -> Iterator[Edge]:
+    for edge in edges:
+        yield edge
+        advance(1)
