@@ -3,6 +3,7 @@
 import pytest
 
 import homonym
+from homonym.text.kinds import PERSON, kinds_of
 
 ENTITIES = [
     {"id": "p", "name": "Vellin (painter)", "aliases": ["Vellin"], "type": "person", "fields": {"School": "Northern"}},
@@ -47,6 +48,10 @@ def test_an_earlier_answer_is_replaced_and_is_no_evidence(model):
     assert said(answer(model, "Dorn Halvik", **stale)) == {"entity": None}
     guessed = {"type": "person", "cluster": "new:1", "cluster_score": 0.9}
     assert answer(model, "Vellin", **guessed) == guessed | fresh
+
+
+def test_training_takes_no_evidence_from_a_type_that_came_from_the_entity():
+    assert kinds_of([{"type": type_, "entity_type": "person"} for type_ in ("person", "PER")]).tolist() == [0, PERSON]
 
 
 def test_a_type_that_was_corrected_by_hand_is_evidence(model):

@@ -35,7 +35,9 @@ def kind_of(type_: object) -> int:
 
 
 def kinds_of(mentions: Sequence[Mention]) -> Bytes:
-    return np.array([kind_of(mention["type"]) if "type" in mention else 0 for mention in mentions], np.uint8)
+    """A type that an earlier run took from the entity would give the answer away, in training too."""
+    kinds = [kind_of(m["type"]) if "type" in m and m["type"] != m.get("entity_type") else 0 for m in mentions]
+    return np.array(kinds, np.uint8)
 
 
 @functools.lru_cache(4096)
