@@ -1,0 +1,1 @@
+"""TEI: as documents, as labels, as a knowledge base, and as output."""
