@@ -1,5 +1,7 @@
 """Documents, mentions and entities. They are plain dicts, so that keys unknown to homonym pass through."""
 
+import bisect
+import itertools
 from typing import Any, NamedTuple
 
 from homonym.errors import InputError
@@ -7,6 +9,8 @@ from homonym.errors import InputError
 Document = dict[str, Any]
 Mention = dict[str, Any]
 Entity = dict[str, Any]
+
+PARTLY_MARKED = "partly_marked"  # a document's key: the entities of its mentions stand, and it may have more names
 
 
 class Located(NamedTuple):
@@ -45,6 +49,18 @@ def field_values(document: Document) -> list[tuple[str, str]]:
         for item in (value if isinstance(value, list) else [value])
         if item is not None and item != ""
     ]
+
+
+def is_partly_marked(document: Document) -> bool:
+    return document.get(PARTLY_MARKED) is True and document.get("mentions") is not None
+
+
+def with_further_mentions(given: list[Mention], found: list[Mention]) -> list[Mention]:
+    """The given ones and those found that overlap none of them, in the text's order."""
+    spans = sorted((mention["start"], mention["end"]) for mention in given)
+    reach = [0, *itertools.accumulate((end for _, end in spans), max)]
+    free = [mention for mention in found if reach[bisect.bisect_left(spans, (mention["end"],))] <= mention["start"]]
+    return sorted(given + free, key=lambda mention: (mention["start"], -mention["end"]))
 
 
 def _mention_problem(mention: object, length: int) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 from homonym.errors import SettingsError
 from homonym.kb.shards import NIL, keys_of_lists
 from homonym.kernels.compiled import Doubles, Longs
-from homonym.linking import passages
+from homonym.linking import completion, passages
 from homonym.linking.batch import MISSED, Batch, Found, Mentions, Ranking, mentions_at
 from homonym.linking.descriptions import as_given, describe, with_answer
 from homonym.linking.detection.spotting import with_other_names
@@ -60,6 +60,10 @@ class Linked(NamedTuple):
 
 def link_documents(lexicon: Lexicon, method: Method, documents: Sequence[Document], request: Request) -> Linked:
     """The documents are not changed: the result holds copies."""
+    if unmarked := completion.as_unmarked(documents):
+        marked = link_documents(lexicon, method, completion.as_marked(documents), request)
+        found = link_documents(lexicon, method, unmarked, request).documents
+        return marked._replace(documents=completion.completed(lexicon, documents, marked.documents, found))
     result = Linked([], [])
 
     def link(some: Sequence[Document]) -> list[Document]:

@@ -25,9 +25,10 @@ class Answer(NamedTuple):
 Answers = dict[str, list[Answer]]  # by document id
 
 
-def collect(documents: Iterable[Located]) -> Answers:
+def collect(documents: Iterable[Located], *, is_prediction: bool = False) -> Answers:
     answers: Answers = {}
     places: dict[str, str] = {}
+    kept = 0
     for place, document in documents:
         name = str(document["id"])  # tables and NIF cannot tell 7 from "7"
         if name in places:
@@ -37,6 +38,13 @@ def collect(documents: Iterable[Located]) -> Answers:
             )
         places[name] = place
         answers[name] = [_answer(mention, place) for mention in document.get("mentions") or ()]
+        kept += sum(mention.get("kept") is True for mention in document.get("mentions") or ())
+    if kept and is_prediction:
+        message = (
+            f"{kept:,} of the answers are the editors' own, kept from the input. "
+            "To score the model alone, link with --tei-names relink or --tei-names ignore."
+        )
+        warnings.warn(message, HomonymWarning, stacklevel=3)
     return answers
 
 

@@ -33,7 +33,7 @@ def evaluate(
     """
     gold_name, predicted_name = _name(gold, "the gold input"), _name(predicted, "the prediction")
     truths = collect(read_located(gold, options))
-    answers = collect(read_predictions(predicted, options and options._for_own_output()))
+    answers = collect(read_predictions(predicted, options and options._for_own_output()), is_prediction=True)
     check_ids(truths, answers, gold_name, predicted_name)
     if not _has_entities(truths) and not _has_clusters(truths):
         raise InputError(
