@@ -11,7 +11,7 @@ import numpy as np
 
 from homonym.formats.jsonl import to_json
 from homonym.kernels.compiled import Longs
-from homonym.records import Located, Mention
+from homonym.records import Document, Located, Mention, is_partly_marked
 from homonym.storage.tables import Ragged, Table, bounds_of, from_bytes, from_strings, sort_by_key
 from homonym.text.features import field_terms
 from homonym.text.kinds import kinds_of
@@ -91,18 +91,33 @@ def shard_of_documents(documents: Sequence[Located]) -> Table:
     shard["mentions"]["kind"] = kinds_of(mentions)
     records = [document for _, document in documents]
     shard["documents"] |= {"fields": field_terms(records), "year": years_of(records)}
-    shard["documents"]["marked"] = np.array([record.get("mentions") is not None for record in records], bool)
+    shard["documents"]["marked"] = np.array([_shows_its_names(record) for record in records], bool)
     return shard
 
 
 def shard_of_entities(entities: Sequence[dict[str, Any]]) -> Table:
     ids = []
     for entity in entities:
-        record = to_json({key: value for key, value in entity.items() if key not in ("id", "links")}).encode()
+        record = to_json(
+            {key: value for key, value in entity.items() if key not in ("id", "links", "other_ids")}
+        ).encode()
+        ids += [_Id(other, REDIRECT, redirect=entity["id"]) for other in _other_ids(entity)]
         ids.append(_Id(entity["id"], LISTED, record=record, popularity=entity.get("popularity") or 0.0))
     shard = _shard(DESCRIPTION, [_Text(entity["id"], _describe(entity)) for entity in entities], ids)
     shard["documents"]["related"] = keys_of_lists([entity.get("links") or () for entity in entities])
     return shard
+
+
+def _shows_its_names(document: Document) -> bool:
+    """Where editors have identified no name, those that they marked are a few in a dateline or the like."""
+    if is_partly_marked(document):
+        return any("entity" in mention for mention in document["mentions"])
+    return document.get("mentions") is not None
+
+
+def _other_ids(entity: dict[str, Any]) -> list[str]:
+    given = entity.get("other_ids")
+    return [other for other in given if isinstance(other, str)] if isinstance(given, list) else []
 
 
 def _shard(

@@ -142,6 +142,8 @@ def _name(ids: Path, parts: Parts, spelled: bool, block: Block) -> Table:
 
 
 def _redirect_forms(title: str) -> list[tuple[str, int]]:
+    if "://" in title:  # an entity's id in an authority file
+        return []
     short = without_qualifier(title)
     return [(title, SYNONYM)] if short == title else [(title, SYNONYM), (short, SHORTENED)]
 
