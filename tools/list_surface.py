@@ -16,7 +16,7 @@ import homonym
 from homonym.apps.cli import COMMANDS
 from homonym.coref.state import settings as clustering
 from homonym.example import WIKI
-from homonym.formats.options import INPUT_FORMATS, OFFSET_UNITS
+from homonym.formats.options import INPUT_FORMATS, OFFSET_UNITS, TEI_NAMES
 from homonym.formats.writers import OUTPUT_FORMATS
 from homonym.learn import settings as classifier
 
@@ -91,6 +91,7 @@ def _choices():
         "--format": OUTPUT_FORMATS,
         "--input-format": INPUT_FORMATS,
         "--offsets": OFFSET_UNITS,
+        "--tei-names": TEI_NAMES,
         "cluster --method": clustering.METHODS,
         "train --method": ("full", *classifier.METHODS, "prior"),
         "train --settings": classifier._KINDS,

@@ -23,7 +23,7 @@ from homonym.formats.readers import (
     renamed,
     whole_file,
 )
-from homonym.formats.rejects import Bad, Records, Unreadable, counted, unreadable, warn, without_bad
+from homonym.formats.rejects import Bad, NoDocument, Records, Unreadable, counted, unreadable, warn, without_bad
 from homonym.formats.source import Source
 from homonym.formats.tabular.documents import IF_ENTITIES
 from homonym.formats.writers import output_format, write
@@ -92,7 +92,7 @@ class DocumentReader(Reader):
         for record in self._read_file(item, advance, span):
             if isinstance(record, Unreadable) and self.options.skip_bad is None:
                 is_named = not item.in_folder and record.place in (item.path, "standard input")
-                if not is_named:
+                if not is_named or isinstance(record, NoDocument):
                     self._left_out.add(record.cause, [record.place])
                     continue
             yield record

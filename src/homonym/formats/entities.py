@@ -18,6 +18,8 @@ from homonym.formats.source import Source
 from homonym.formats.tabular import parquet, xlsx
 from homonym.formats.tabular.delimited import best_fit, read_delimited
 from homonym.formats.tabular.records import Headed, headed_sheets
+from homonym.formats.tei.registers import Registers, registers_first
+from homonym.formats.tei.tree import is_tei
 from homonym.formats.vocabularies.obo import is_obo, read_obo
 from homonym.formats.vocabularies.skos import is_rdf, read_skos
 from homonym.records import Entity, Located
@@ -60,10 +62,11 @@ class EntityReader(Reader):
         self._cleaner = Cleaner(self._choices.schema(), options)  # of dicts
         self._vocabulary_cleaner = Cleaner(Choices(None, False).schema(), options)
         self._fields: set[str] = set()  # that the present JSON file has
+        self._registers = Registers()
         self._unreadable = ""  # the first date or coordinate that is
 
     def items(self, inputs: Inputs) -> Iterator[File | Given]:
-        for item in super().items(inputs):
+        for item in registers_first(super().items(inputs)):
             if isinstance(item, File):
                 self._choices.meet(item.path)
             yield item
@@ -81,6 +84,9 @@ class EntityReader(Reader):
 
     def read_source(self, source: Source, file: File, span: Span | None) -> Records:
         schema = self._choices.schema(source.name)
+        if is_tei(source):
+            yield from self._registers.read(source, file)
+            return
         if _is_vocabulary(source):
             chosen, cleaner = schema.chosen.get("name", ""), self._vocabulary_cleaner
             for item in read_obo(source) if is_obo(source) else read_skos(source, chosen):

@@ -10,9 +10,10 @@ TABLE_FORMATS = ("csv", "tsv", "xlsx", "parquet")
 INPUT_FORMATS = (
     *("jsonl", "text", "lines", *TABLE_FORMATS),
     *("pdf", "docx", "html", "eml", "mbox", "zip"),
-    *("aida", "wned", "nif", "pubtator", "brat", "docbin", "mediawiki"),
+    *("aida", "wned", "nif", "pubtator", "brat", "docbin", "mediawiki", "tei"),
 )
 OFFSET_UNITS = ("code-points", "utf-16", "utf-8")
+TEI_NAMES = ("keep", "relink", "ignore")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,6 +28,7 @@ class ReadOptions:
     delimiter: str | None = None  # between the cells of a row
     list_separator: str | None = None  # between the aliases or links in one cell
     offsets: str = "code-points"
+    tei_names: str = "keep"  # what becomes of the names that a TEI file has marked
 
     # All reads with these options share one `skip_bad` file, and a file that is read twice adds to it once.
     _set_aside: set[int] = field(default_factory=set, init=False, repr=False, compare=False)
@@ -35,6 +37,7 @@ class ReadOptions:
         if self.input_format is not None:
             check_choice("--input-format", self.input_format, INPUT_FORMATS)
         check_choice("--offsets", self.offsets, OFFSET_UNITS)
+        check_choice("--tei-names", self.tei_names, TEI_NAMES)
         if self.encoding is not None:
             try:
                 "a".encode(self.encoding)

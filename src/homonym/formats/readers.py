@@ -16,10 +16,12 @@ from homonym.formats.tabular.columns import Schema
 from homonym.formats.tabular.delimited import read_delimited
 from homonym.formats.tabular.documents import document_schema, is_table, read_document_table
 from homonym.formats.tabular.records import Sheet
+from homonym.formats.tei.documents import read_tei
+from homonym.formats.tei.tree import is_tei
 from homonym.records import Document, Located
 
 # Their offsets are our own count, whatever --offsets says.
-WITHOUT_OFFSETS = ("aida", "docbin", "mediawiki")
+WITHOUT_OFFSETS = ("aida", "docbin", "mediawiki", "tei")
 
 PROSE: dict[str, Callable[[Source, str], Parts]] = {
     "pdf": pdf.read_pdf,
@@ -45,6 +47,8 @@ def detect(source: Source) -> str:
     if docbin.is_docbin(source):
         return "docbin"
     is_brat = brat.is_brat(source.path)
+    if not is_brat and is_tei(source):
+        return "tei"
     if not is_brat and (format := mail.mail_format(source) or ("html" if html.is_html(source) else None)):
         return format
     source.require_text()
@@ -87,6 +91,8 @@ def read_format(format: str, source: Source, identifier: str) -> Records:
     match format:
         case "text" | "brat":
             return _one_document(format, source, identifier)
+        case "tei":
+            return read_tei(source, identifier)
         case "lines":
             return _line_documents(source)
         case _ if format in TABLE_FORMATS:

@@ -36,6 +36,10 @@ class Unreadable(Bad):
     """A whole file, message or attachment. Among others, it is left out with a warning."""
 
 
+class NoDocument(Unreadable):
+    """A sound file that belongs with the documents but is none. It is left out even if the user named it."""
+
+
 class Encoded(NamedTuple):
     """In place of a bad record: its line for the file, as another process made it."""
 

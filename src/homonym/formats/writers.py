@@ -19,12 +19,13 @@ from homonym.formats.tabular.extra import as_cell
 from homonym.formats.tabular.mentions import mention_table
 from homonym.formats.tabular.parquet import write_parquet
 from homonym.formats.tabular.xlsx import write_xlsx
+from homonym.formats.tei.writing import is_folder, write_folder, write_register, write_tei
 from homonym.records import Document
 from homonym.storage.files import STANDARD_STREAM, PathLike, is_stream, open_output
 
-OUTPUT_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "nif", "neleval")
+OUTPUT_FORMATS = ("jsonl", "json", "csv", "tsv", "xlsx", "parquet", "nif", "neleval", "tei")
 RECORD_FORMATS = (*TABLE_FORMATS, "jsonl", "json")
-_BY_SUFFIX = {f".{name}": name for name in OUTPUT_FORMATS} | {".ttl": "nif", ".pq": "parquet"}
+_BY_SUFFIX = {f".{name}": name for name in OUTPUT_FORMATS} | {".ttl": "nif", ".pq": "parquet", ".xml": "tei"}
 
 
 def output_format(output: PathLike | None, format: str | None = None) -> str:
@@ -64,14 +65,21 @@ def write(
     format = output_format(output, format)
     if iri_prefix is not None and not (format == "nif" and is_iri(iri_prefix)):
         raise SettingsError("--iri-prefix is for NIF output, and must be like http://dbpedia.org/resource/.")
+    documents = [documents] if isinstance(documents, dict) else documents
+    if output is not None and format == "tei" and is_folder(output):
+        write_folder(documents, output)
+        return
     with writing(output) as stream:
-        _write([documents] if isinstance(documents, dict) else documents, stream, format, iri_prefix)
+        _write(documents, stream, format, iri_prefix)
 
 
 def write_records(records: Iterable[dict[str, Any]], output: PathLike | None) -> None:
     """Write records other than documents, such as entities, as the file's name says. In a table, a list is JSON."""
     format = output_format(output)
     with writing(output) as stream:
+        if format == "tei":
+            write_register(records, stream)
+            return
         if format not in TABLE_FORMATS:
             write_json(records, stream, format)
             return
@@ -110,6 +118,8 @@ def _write(documents: Iterable[Document], stream: BinaryIO, format: str, iri_pre
             write_lines(documents, stream)
         case "json":
             write_array(documents, stream)
+        case "tei":
+            write_tei(documents, stream)
         case "neleval":
             write_neleval(documents, stream)
         case "nif":

@@ -53,20 +53,24 @@ def check_outside(state: PathLike | None, paths: list[PathLike | None]) -> None:
 
 
 def check_outputs(
-    results: list[PathLike | None], save_weights: PathLike | None, inputs: list[object], weights: PathLike | None
+    results: list[PathLike | None],
+    save_weights: PathLike | None,
+    inputs: list[object],
+    weights: PathLike | None,
+    format: str | None,
 ) -> None:
-    """Weights may be saved over the file that they were loaded from."""
+    """Weights may be saved over the file that they were loaded from. `format` is that of the first result."""
     for path in results:
-        check_output(path, [*inputs, weights])
+        check_output(path, [*inputs, weights], format if path is results[0] else None)
     check_output(save_weights, inputs)
     for first, second in itertools.combinations([*results, save_weights], 2):
         refuse_to_share(first, second)
 
 
-def check_output(path: PathLike | None, inputs: list[object]) -> None:
+def check_output(path: PathLike | None, inputs: list[object], format: str | None = None) -> None:
     """Fail before the long work, not after it."""
     refuse_to_overwrite(path, inputs)
     if path is not None and not Path(path).resolve().parent.is_dir():
         raise SettingsError(f"{path}: cannot be written, since its folder does not exist. Make the folder first.")
-    if path is not None and Path(path).is_dir():
+    if path is not None and Path(path).is_dir() and format != "tei":
         raise SettingsError(f"{path} is a folder. Name a file to write to.")

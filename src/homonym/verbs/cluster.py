@@ -96,7 +96,7 @@ def cluster(
     if output is not None:
         format = output_format(output, format)
     sources = [*paths_among(inputs), *labelled, *constraints, state]
-    check_outputs([output, clusters, changes], save_weights, sources, weights)
+    check_outputs([output, clusters, changes], save_weights, sources, weights, format)
     requests = parse_requests(read_requests(constraints))
     given = None if weights is None else factors.load_weights(weights)
 

@@ -46,10 +46,9 @@ def resolve(
     A long run from files to a file or a state resumes if it was stopped, whether in linking or in clustering.
     """
     model, request, inputs = load(model), Request(top, explain, threshold, all_names=True), with_paths_listed(inputs)
-    check_output(output, [*paths_among(inputs), model.folder])
+    check_output(output, [*paths_among(inputs), model.folder], output_format(output, format))
     check_output(new_entities, [*paths_among(inputs), model.folder, state])
     refuse_to_share(output, new_entities)
-    output_format(output, format)
     output_format(new_entities)
     check_outside(state, [output, new_entities, work_dir])
     check_ahead(state, seed)

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from homonym.errors import SettingsError
-from homonym.formats.options import INPUT_FORMATS, OFFSET_UNITS, ReadOptions
+from homonym.formats.options import INPUT_FORMATS, OFFSET_UNITS, TEI_NAMES, ReadOptions
 from homonym.formats.writers import OUTPUT_FORMATS
 
 _PANEL = "Reading files"
@@ -50,6 +50,7 @@ _FLAGS = (
     _flag("delimiter", str | None, "CHARACTER", "What separates the cells of a row. Default: by content."),
     _flag("list_separator", str | None, "TEXT", "What separates the aliases in one cell. Default: by content."),
     _flag("offsets", str, "UNIT", f"What the input's offsets count: {', '.join(OFFSET_UNITS)}."),
+    _flag("tei_names", str, "HOW", f"What to do with the names that TEI has marked: {', '.join(TEI_NAMES)}."),
 )
 
 
