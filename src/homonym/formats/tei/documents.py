@@ -84,7 +84,7 @@ def _is_register(part: Element, transcript: Transcript) -> bool:
 
 
 def _origin(tree: Tree, source: Source, identifier: str) -> dict[str, Any]:
-    """How the writer gets the file again. What came through a pipe or an archive has to travel with its first document."""
+    """How the writer gets the file again. One from a pipe or an archive travels with its first document."""
     origin = {"name": identifier, "digest": digest_of(tree), "encoding": tree.encoding}
     path = os.path.abspath(source.path)  # noqa: PTH100 - a link keeps its name
     is_file = os.path.isfile(source.name)  # noqa: PTH113 - never raises

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from homonym.formats.tei.documents import digest_of
-from homonym.formats.tei.marks import NAMING, NEW, marks_in, type_of
+from homonym.formats.tei.marks import NAMING, NEW, Mark, marks_in, type_of
 from homonym.formats.tei.markup import NAME_ELEMENTS, attributes
 from homonym.formats.tei.pointers import Pointers, id_of_key, is_address, is_xml_id, to_xml_id
 from homonym.formats.tei.transcript import NAME_PARTS, Transcript, Word, names
@@ -26,6 +26,7 @@ _PHRASES = (
     | _ALTERNATIVES
     | names("hi emph foreign seg add supplied unclear damage restore sic corr orig reg lem rdg num distinct mod")
 )
+_ATTRIBUTE = re.compile(rb"""(?<=\s)([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 
 
 class Edit(NamedTuple):
@@ -72,8 +73,9 @@ class Marker:
         by_span = {(mention["start"], mention["end"]): mention for mention in mentions}
         for (start, end), mention in sorted(by_span.items(), key=lambda each: (each[0][0], -each[0][1])):
             if mark := marks.get((start, end)):
-                if not mark.ids and (pointer := self._pointer(mention, kind_of(type_of(mark.element)))):
-                    self._add_attributes(mark.element, pointer)
+                pointer = self._pointer(mention, kind_of(type_of(mark.element)))
+                if pointer and (mark.is_new or not mark.ids):
+                    self._point(mark, pointer)
                     written.append(mention)
                 continue
             if any(taken[start:end]):
@@ -128,6 +130,8 @@ class Marker:
         """How the file points to each kind of entity, such as `ref="persons.xml#…"`, and under None, to all kinds."""
         counts: Counter[tuple[int, str, str, str]] = Counter()
         for element in self._tree.root.below(*NAMING):
+            if NEW in element.get("ana"):
+                continue
             for name, read in (("ref", self._pointers.id_of), ("key", id_of_key)):
                 value = element.get(name)
                 if " " not in value and is_xml_id(found := read(value)) and found in value:
@@ -141,24 +145,23 @@ class Marker:
                 habits.setdefault(None, (name, before, after))
         return habits
 
-    def _add_attributes(self, element: Element, values: dict[str, str]) -> None:
-        """An empty `ref` or `key` is filled in."""
-        place = element.content_start - 1
+    def _point(self, mark: Mark, values: dict[str, str]) -> None:
+        """An empty `ref` or `key` is filled in, and a pointer to an earlier run's cluster is replaced."""
+        element, place = mark.element, mark.element.content_start - 1
+        analyses = [each for each in element.get("ana").split() if each != NEW] + values.pop("ana", "").split()
+        values = (dict.fromkeys(("ref", "key"), "") if mark.is_new else {}) | values | {"ana": " ".join(analyses)}
         for name, value in values.items():
+            written = attributes({name: value}) if value else ""
             if name not in element.attributes:
-                self.edits.append(Edit(place, place, attributes({name: value})))
-            elif name != "cert":
-                value = f"{element.get(name)} {value}".strip() if name == "ana" else value
-                self.edits.append(changed_attribute(self._tree, element, name, attributes({name: value})))
+                self.edits.append(Edit(place, place, written))
+            elif name != "cert" and value != element.get(name):
+                self.edits.append(changed_attribute(self._tree, element, name, written))
 
 
 def changed_attribute(tree: Tree, element: Element, name: str, written: str) -> Edit:
     found = _ATTRIBUTE.finditer(tree.xml, element.start, element.content_start)
     old = next(each for each in found if each[1].decode() == name)
     return Edit(old.start(), old.end(), written.lstrip())
-
-
-_ATTRIBUTE = re.compile(rb"""(?<=\s)([^\s=]+)\s*=\s*(?:"[^"]*"|'[^']*')""")
 
 
 def _pieces(words: list[Word], start: int, end: int, transcript: Transcript) -> list[_Piece]:

@@ -8,7 +8,7 @@ from homonym.formats.tei.tree import Element
 from homonym.records import Mention
 from homonym.text.kinds import ORGANIZATION, PERSON, PLACE, kind_of
 
-NEW = "#new-entity"  # in `ana`: the name points to a cluster, which no KB has yet
+NEW = "homonym:new-entity"  # in `ana`: the name points to a cluster, which no KB has yet
 
 _TYPES = {
     **dict.fromkeys(("persName", "forename", "surname", "addName", "roleName"), "person"),
@@ -26,6 +26,10 @@ class Mark(NamedTuple):
     end: int
     element: Element
     ids: list[str]
+
+    @property
+    def is_new(self) -> bool:
+        return NEW in self.element.get("ana").split()
 
 
 def marks_in(part: Element, transcript: Transcript, pointers: Pointers) -> list[Mark]:
@@ -58,7 +62,7 @@ def type_of(element: Element) -> str:
 
 def as_mention(mark: Mark, text: str) -> Mention:
     mention: Mention = {"start": mark.start, "end": mark.end, "text": text[mark.start : mark.end]}
-    if mark.ids and NEW in mark.element.get("ana").split():
+    if mark.ids and mark.is_new:
         mention |= {"entity": None, "cluster": mark.ids[0]}
     elif mark.ids:
         mention |= {"entity": mark.ids[0]} | ({"accept": mark.ids[1:]} if mark.ids[1:] else {})

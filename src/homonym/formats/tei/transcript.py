@@ -121,6 +121,8 @@ class Transcript:
         self._gap = "\n" if ends_line and not (self._in_names or self._joined) else " "
 
     def _turn_page(self, element: Element) -> None:
+        if not self._page_breaks and self.words and not element.get("n"):  # the first page had no `pb`
+            self._page_breaks, self.pages = 1, [{"start": 0, "page": 1}]
         self._page_breaks += 1
         label = element.get("n") or str(self._page_breaks)
         self._page = int(label) if re.fullmatch("[1-9][0-9]{0,8}", label) else label
@@ -143,7 +145,7 @@ class Transcript:
             gap = ""
         start = self._length + len(gap)
         if self._page is not None and (not self.pages or self.pages[-1]["page"] != self._page):
-            self.pages.append({"start": start, "page": self._page})
+            self.pages.append({"start": start if self.words else 0, "page": self._page})
         self.words.append(Word(start, value, text, offset, parent))
         self._parts += gap, value
         self._length = start + len(value)
