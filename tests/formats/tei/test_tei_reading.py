@@ -48,12 +48,14 @@ def test_a_letter_has_its_title_date_sender_and_pages():
         ('ref="gnd:12"', "https://example.org/gnd/12"),
         ('ref="https://example.org/1" key="tamm"', "tamm"),
         ('ref="https://example.org/1" key="Tamm, Orsa"', "https://example.org/1"),
+        ('ref="https://edition.example/persons/tamm.html"', "tamm"),
         ('key="MESH:D1"', "MESH:D1"),
         ('ref="#"', None),
     ],
 )
 def test_a_pointer_gives_the_id(pointer, entity):
     header = '<prefixDef ident="gnd" matchPattern="(.+)" replacementPattern="https://example.org/gnd/$1"/>'
+    header += "<publicationStmt><idno>https://edition.example/letters/1</idno></publicationStmt>"
     assert labels(read(tei(f"<p>To <persName {pointer}> Orsa </persName>.</p>", header))) == [("Orsa", entity)]
 
 
@@ -146,5 +148,7 @@ def test_editors_answers_stand_and_the_other_names_are_found():
     assert kept["mentions"][0]["entity_name"] == "Glass Works" and "partly_marked" not in kept
     assert labels(anew) == [("Vellin", "vellin"), ("Auntie", "brack")]
     assert labels(plain) == [*labels(anew), ("Old Quay", "quay")]
+    (unidentified,) = homonym.link(model, save(tei("<p><name>Auntie</name> left Old Quay.</p>"), "b.xml"))
+    assert labels(unidentified) == labels(kept)[1:]
     with pytest.warns(HomonymWarning, match="1 of the answers are the editors' own"):
         homonym.evaluate("a.xml", [kept])

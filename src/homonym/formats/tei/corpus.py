@@ -12,7 +12,8 @@ def as_member(xml: bytes, number: int, used: set[str]) -> bytes:
     tree = parse(xml, f"member {number}")
     elements = [tree.root, *tree.root.below()]
     own = {element.get("xml:id") for element in elements} - {""}
-    edits, renamed = [], {}
+    edits: list[Edit] = []
+    renamed: dict[str, str] = {}
     for element in elements:
         if (old := element.get("xml:id")) not in used:
             continue

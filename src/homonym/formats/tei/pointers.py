@@ -3,12 +3,15 @@
 import re
 from urllib.parse import unquote
 
+from homonym.formats.tei.transcript import text_of
 from homonym.formats.tei.tree import Element
 
 _XML_ID = re.compile(r"[^\W\d][\w.-]*")
 _ADDRESS = re.compile(r"(?:[a-zA-Z][\w+.-]*://|urn:|info:|ark:|doi:)[^\s<>\"{}|\\^`]+")
 _FILE = re.compile(r"(?:.*/)?([^/]+)\.xml", re.IGNORECASE)
+_PAGE = re.compile(r"https?://([^/]+)/(?:[^?]*/)?([^/?]+?)(?:\.xml|\.html|/)?")
 _CLUSTER = re.compile(r"new[:-]([0-9a-f]{16})")
+_RESOLVERS = ("doi.org", "dx.doi.org", "hdl.handle.net", "nbn-resolving.org", "d-nb.info")
 _THE_THING_ITSELF = ("this", "id", "me")  # fragments in linked data
 _PLACEHOLDER = re.compile(r"[\W_]*")
 
@@ -20,6 +23,7 @@ class Pointers:
         found = list(root.below("prefixDef", "persName", "placeName", "orgName")) if root else []
         self._prefixes = {each.get("ident"): each.get("replacementPattern") for each in found if each.get("ident")}
         self._registers = {_register_of(each.get("ref") or each.get("key")) for each in found} - {""}
+        self._sites = _own_sites(root) if root else set()
 
     def ids(self, element: Element) -> list[str]:
         """Beside the address of an authority file, a `key` is the edition's own id, unless it is a name."""
@@ -43,6 +47,8 @@ class Pointers:
         path, mark, fragment = pointer.partition("#")
         if (mark and fragment not in _THE_THING_ITSELF) or (mark and not is_address(path)):
             pointer = unquote(fragment)
+        elif (page := _PAGE.fullmatch(pointer)) and page[1] in self._sites and is_xml_id(page[2]):
+            pointer = page[2]
         elif not is_address(pointer) and (file := _FILE.fullmatch(pointer)):
             pointer = unquote(file[1])
         return "" if _PLACEHOLDER.fullmatch(pointer) else from_xml_id(pointer)
@@ -53,6 +59,14 @@ def id_of_key(key: str) -> str:
     if " " not in key and (key.startswith("#") or ".xml#" in key or _FILE.fullmatch(key)):
         return Pointers().id_of(key)
     return "" if _PLACEHOLDER.fullmatch(key) else from_xml_id(key)
+
+
+def _own_sites(root: Element) -> set[str]:
+    """Where the edition is published. A page there is named for its entry."""
+    statements = root.below("publicationStmt", outside=("text", "sourceDesc"))
+    numbers = (number for statement in statements for number in statement.children("idno"))
+    addresses = [root.get("xml:base"), *map(text_of, numbers)]
+    return {page[1] for address in addresses if (page := _PAGE.fullmatch(address))} - set(_RESOLVERS)
 
 
 def _register_of(pointer: str) -> str:

@@ -107,7 +107,11 @@ def _entity(entry: Element, identifier: str, pointers: Pointers) -> Entity | Non
     identifier = identifier or next(iter(addresses), found[0])
     others = [
         from_xml_id(entry.id),
-        *(form for each in filter(is_address, addresses) for form in (each, each.rstrip("/"))),
+        *(
+            form
+            for each in filter(is_address, addresses)
+            for form in (each, each.rstrip("/"), "" if "#" in each else pointers.id_of(each))
+        ),
     ]
     named = entry.below(*NAMING, "term", "affiliation", outside=_TYPES)
     entity: Entity = {

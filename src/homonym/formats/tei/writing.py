@@ -39,7 +39,8 @@ def is_folder(output: PathLike | None) -> bool:
     """A folder that exists, or a new name without an extension."""
     if output is None or os.fspath(output) == STANDARD_STREAM:
         return False
-    return Path(output).is_dir() or not (Path(output).suffix or is_stream(output) or Path(output).exists())
+    is_new = not (Path(output).suffix or is_stream(output) or Path(output).exists())
+    return is_new or Path(output).is_dir() or os.fspath(output).endswith(("/", os.sep))
 
 
 def write_tei(documents: Iterable[Document], stream: BinaryIO) -> None:
@@ -100,7 +101,7 @@ class _Writer:
         marker, parts = Marker(tree, register), dict(enumerate(parts_of(tree)))
         for document in file.documents:
             part = parts.get(document["tei"]["part"] if file.origin else 0)
-            transcript = part and transcript_of(part)
+            transcript = None if part is None else transcript_of(part)
             if part is None or transcript is None or (transcript.words and transcript.text != in_xml(document["text"])):
                 raise InputError(
                     f"Document {document.get('id')!r}: its text is not that of its TEI file. "
