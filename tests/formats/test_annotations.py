@@ -151,7 +151,7 @@ def test_a_dump_gives_its_articles():
         ("a", WNED.replace('"a"', '"../a"'), "RawText has no file of that name"),
         ("a", WNED.replace("?>", '?><!DOCTYPE x [<!ENTITY e SYSTEM "RawText/a">]>'), "never expanded"),
         ("a.ann", BRAT, "brat needs a.txt"),
-        ("a.xml", "<TEI>Vellin</TEI>", "--input-format text"),
+        ("a.xml", "<letter>Vellin</letter>", "--input-format text"),
         ("a", '{"text": "a", "index": [[0]], "wikipedia_titles": ["A"]}', r"line 1: .*\[start, end\]"),
     ],
     ids=range(12),

@@ -81,6 +81,7 @@ def test_a_corpus_is_several_documents_and_a_register_is_none():
         ('<!DOCTYPE TEI [<!ENTITY a "b">]>' + tei("<p>&a;</p>"), "never expanded"),
         ('<!DOCTYPE TEI [<!ENTITY a SYSTEM "a.xml">]>' + tei("<p>&a;</p>"), "never expanded"),
         ('<!DOCTYPE TEI SYSTEM "tei.dtd">' + tei("<p>&a;</p>"), "never expanded"),
+        ("<TEI>Vellin</TEI>", "without a <text>"),
         (tei("\n<p>"), "line 2: the XML is malformed"),
         (tei("<hi>" * 200 + "</hi>" * 200), "nested over"),
         ('<?xml version="1.0" encoding="rot13"?>' + tei(""), "cannot be read as"),

@@ -32,7 +32,9 @@ def read_tei(source: Source, identifier: str) -> Records:
         if is_root and _is_register(part, transcript):
             yield NoDocument(source.name, "is a TEI register, which is read as --entities and not as a document.")
             continue
-        if not transcript.words and not is_root and not part.children("text"):
+        if not transcript.words and not part.children("text"):
+            if len(parts) == 1:
+                yield NoDocument(source.name, "is TEI without a <text> element, so there is nothing to read.")
             continue
         own_id = identifier if is_root else f"{identifier}#{part.id or number + 1}".removeprefix("#")
         document: Document = {"id": own_id, "text": transcript.text, **facts_of(part)}
