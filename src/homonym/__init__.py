@@ -29,6 +29,7 @@ _HOMES = {
     "hide_names": "verbs.hide_names",
     "serve": "apps.server",
     "resolve": "verbs.resolve",
+    "match": "verbs.match",
     "evaluate": "verbs.evaluate",
     "solve": "verbs.solve",
     "Solution": "verbs.solve",
@@ -60,6 +61,7 @@ if TYPE_CHECKING:
     from homonym.verbs.hide_names import hide_names as hide_names
     from homonym.verbs.info import info as info
     from homonym.verbs.link import link as link
+    from homonym.verbs.match import match as match
     from homonym.verbs.resolve import resolve as resolve
     from homonym.verbs.solve import Solution as Solution
     from homonym.verbs.solve import solve as solve

@@ -24,6 +24,7 @@ COMMANDS = (
     "link",
     "cluster",
     "resolve",
+    "match",
     "add",
     "evaluate",
     "solve",
