@@ -1,0 +1,1 @@
+"""Matching whole names, such as the cells of a column, to a list or to each other."""
