@@ -1,7 +1,7 @@
 """Matching a column, beside exact names and RapidFuzz.
 
-    python -m benchmarks.matching DATA             accuracy
-    python -m benchmarks.matching DATA --speed     a million rows against a list of 500,000; --scale 0.1 for a tenth
+python -m benchmarks.matching DATA             accuracy
+python -m benchmarks.matching DATA --speed     a million rows against a list of 500,000; --scale 0.1 for a tenth
 """
 
 import csv
@@ -77,7 +77,9 @@ def legislators(data: Path, seed: int) -> Iterator[Task]:
         }
         for number, row in enumerate(people)
     ]
-    titled = [(row["wikipedia_id"].partition(" (")[0], row, str(n)) for n, row in enumerate(people) if row["wikipedia_id"]]
+    titled = [
+        (row["wikipedia_id"].partition(" (")[0], row, str(n)) for n, row in enumerate(people) if row["wikipedia_id"]
+    ]
 
     def garbled(name: str) -> str:
         first, _, last = name.rpartition(" ")
@@ -93,13 +95,27 @@ def legislators(data: Path, seed: int) -> Iterator[Task]:
 def aliases(name: str, path: Path, seed: int) -> Task:
     """The list keeps each entity's main name, and the rows are its other names in Latin letters."""
     entities = random.Random(seed).sample(everything := read_lines(path), min(len(everything), 8000))
-    rows = [({"name": alias}, each["id"]) for each in entities for alias in each["aliases"][:2] if max(alias) < "\u0250"]
-    return held_out(name, [{key: each[key] for key in ("id", "name", "type") if key in each} for each in entities], rows, seed)
+    rows = [
+        ({"name": alias}, each["id"]) for each in entities for alias in each["aliases"][:2] if max(alias) < "\u0250"
+    ]
+    return held_out(
+        name, [{key: each[key] for key in ("id", "name", "type") if key in each} for each in entities], rows, seed
+    )
+
+
+def places(data: Path, seed: int) -> Task:
+    rng = random.Random(seed)
+    entities = rng.sample(read_lines(data / "own/lgl/entities.jsonl.gz"), 8000)
+    rows = [({"name": misspelled(each["name"], rng)}, each["id"]) for each in entities]
+    return held_out(
+        "places, misspelled", [{key: e[key] for key in ("id", "name", "type")} for e in entities], rows, seed
+    )
 
 
 def tasks(data: Path, seed: int) -> Iterator[Task]:
     yield firms(data)
     yield from legislators(data, seed)
+    yield places(data, seed)
     yield aliases("places, by their other names", data / "own/lgl/entities.jsonl.gz", seed)
     yield aliases("diseases, by their synonyms", data / "disease/entities.jsonl.gz", seed)
 
@@ -128,6 +144,11 @@ def exact(task: Task) -> tuple[int, int, int]:
     return tally((ids.get("".join(utils.default_process(row["name"]).split())) for row in task.rows), task.answers)
 
 
+def as_spans(model: homonym.Model, task: Task) -> tuple[int, int, int]:
+    spans = [{"text": row["name"], "mentions": [{"start": 0, "end": len(row["name"])}]} for row in task.rows]
+    return tally((each["mentions"][0]["entity"] for each in model.link_batch(spans)), task.answers)
+
+
 def pair_scores(groups: Sequence[object], truth: Sequence[object]) -> str:
     def pairs(labels: Iterable[object]) -> int:
         return sum(count * (count - 1) // 2 for count in Counter(labels).values())
@@ -139,10 +160,13 @@ def pair_scores(groups: Sequence[object], truth: Sequence[object]) -> str:
 def accuracy(data: Path, folder: Path, seed: int) -> None:
     matching, grouping = [], []
     for number, task in enumerate(tasks(data, seed)):
-        model = homonym.train([], folder / str(number), entities=task.entities, method="prior")
+        model = homonym.train([], folder / str(number), entities=task.entities)
         found = [row["entity"] for row in homonym.match(model, task.rows, column="name")]
         listed = sum(answer is not None for answer in task.answers)
-        figures = (" / ".join(map(str, each)) for each in (exact(task), best_of_rapidfuzz(task), tally(found, task.answers)))
+        figures = (
+            " / ".join(map(str, each))
+            for each in (exact(task), best_of_rapidfuzz(task), as_spans(model, task), tally(found, task.answers))
+        )
         matching.append([task.name, listed, len(found) - listed, *figures])
         if number == 0:
             old = [row["Symbol"] for row in read_csv(data / "lists/sp2012.csv")]
@@ -156,7 +180,9 @@ def accuracy(data: Path, folder: Path, seed: int) -> None:
             same = ["".join(utils.default_process(name).split()) for name in names]
             grouping.append([task.name, len(names), pair_scores(same, truth), pair_scores(groups, truth)])
     print("\nRight links / links to another entity / links of absent rows")
-    print_table(["task", "listed", "absent", "exact name", "RapidFuzz, tuned", "homonym"], matching)
+    print_table(
+        ["task", "listed", "absent", "exact name", "RapidFuzz, tuned", "link, each cell a span", "match"], matching
+    )
     print("\nGrouping the list's names with the rows: precision / recall of pairs")
     print_table(["task", "names", "exact name", "homonym"], grouping)
 
@@ -170,7 +196,9 @@ def invented_names(data: Path, rng: random.Random) -> Iterator[str]:
     while True:
         surname = rng.choice(last) if rng.random() < 0.5 else rng.choice(last)[:4] + rng.choice(last)[-4:].lower()
         firm = f"{surname} {rng.choice(trades)} {rng.choice(['Inc.', 'Ltd', 'Corp.', 'LLC'])}"
-        name = rng.choice([firm, f"{rng.choice(first)} {surname}", f"{rng.choice(first)} {rng.choice(first)} {surname}"])
+        name = rng.choice(
+            [firm, f"{rng.choice(first)} {surname}", f"{rng.choice(first)} {rng.choice(first)} {surname}"]
+        )
         if name not in seen:
             seen.add(name)
             yield name
@@ -200,7 +228,9 @@ def speed(data: Path, folder: Path, scale: float, seed: int) -> None:
 
     choices, sample = list(map(utils.default_process, names[:size])), asked[:PEER_SAMPLE]
     started = time.perf_counter()
-    scores = process.cdist(list(map(utils.default_process, sample)), choices, scorer=fuzz.ratio, score_cutoff=90, dtype="uint8", workers=-1)
+    scores = process.cdist(
+        list(map(utils.default_process, sample)), choices, scorer=fuzz.ratio, score_cutoff=90, dtype="uint8", workers=-1
+    )
     nearest = [str(row.argmax()) if row.any() else None for row in scores]
     peer = (time.perf_counter() - started) * count / len(sample)
 

@@ -84,7 +84,9 @@ class UserTable:
                 raise InputError(f"The table cannot be written: {half_a_pair(error)}") from error
 
     def _from_file(self, source: Source) -> Iterator[Cells | Bad]:
-        format = "xlsx" if source.head.startswith(xlsx.MAGIC) else "parquet" if source.head.startswith(parquet.MAGIC) else ""
+        format = (
+            "xlsx" if source.head.startswith(xlsx.MAGIC) else "parquet" if source.head.startswith(parquet.MAGIC) else ""
+        )
         if not format:
             source.require_text()
             format = source.options.input_format or ("jsonl" if is_json(source) else "csv")

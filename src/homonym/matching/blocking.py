@@ -16,11 +16,12 @@ NAME_BITS = 28  # a row of the index is a key above a name's number
 _NAME_MASK, _KEY_MASK = (1 << NAME_BITS) - 1, (1 << 63 - NAME_BITS) - 1
 _MOST_KEYS = 96  # of one name
 _PAIRED = 4  # words of a name: the first ones, and the last
+_LONGEST_SHORT_WORD = 10  # a longer one keeps its start or its end whole
 _MOST_FULL_NAMES = 6  # of a nickname
 _MOST_BEARERS = 300  # a commoner key is passed over
 _MOST_NAMESAKES = 1000
 _CANDIDATES = 20  # beside the namesakes
-_WHOLE, _WORD, _HEAD, _TAIL, _INITIAL, _FORENAME, _ACRONYM, _ENDS = range(8)
+_WHOLE, _WORD, _HEAD, _TAIL, _INITIAL, _FORENAME, _ACRONYM, _ENDS, _SHORTENED = range(9)
 
 
 class _Room(NamedTuple):
@@ -54,7 +55,13 @@ def find_candidates(index: Longs, keys: Ragged, below: Longs) -> Ragged:
     found = Ragged(np.zeros(len(below) + 1, np.int64), np.empty(size, np.int64))
     slots = 1 << (_MOST_KEYS * _MOST_BEARERS + _MOST_NAMESAKES).bit_length()
     best = np.empty(_CANDIDATES, np.int32), np.empty(_CANDIDATES, np.float32)
-    _vote(index, keys.bounds, ranges, _Room(np.full(slots, -1), np.zeros(slots, "f4"), np.empty(slots, "i8"), *best), found)
+    _vote(
+        index,
+        keys.bounds,
+        ranges,
+        _Room(np.full(slots, -1), np.zeros(slots, "f4"), np.empty(slots, "i8"), *best),
+        found,
+    )
     return Ragged(found.bounds, found.values[: found.bounds[-1]])
 
 
@@ -95,8 +102,16 @@ def _vote(index: Longs, bounds: Longs, ranges: Longs, room: _Room, found: Ragged
 
 @helper
 def _put(keys: Longs, count: int, kind: int, first: int, second: int) -> int:
-    keys[count] = combine(first * 8 + kind, second) & _KEY_MASK
+    keys[count] = combine(first * 16 + kind, second) & _KEY_MASK
     return count + 1
+
+
+@helper
+def _key_without(letters: Bytes, place: int) -> int:
+    key = 0
+    for i in range(len(letters)):
+        key = key if i == place else (key * 131 + int(np.int64(letters[i]))) & 0xFFFFFFFFFFFF
+    return key
 
 
 @helper
@@ -135,6 +150,9 @@ def _list_keys(lists: WordLists, names: Names, found: Ragged, joined: Bytes, pai
             if core <= 2:
                 count = _put(keys, count, _TAIL, word_key(whole[max(filled - 5, 0) :]), 0)
                 count = _put(keys, count, _ENDS, word_key(whole[:2]), word_key(whole[max(filled - 2, 0) :]))
+            if core == 1 and 3 <= filled <= _LONGEST_SHORT_WORD:
+                for left_out in range(filled + 1):  # words one edit apart are the same with a letter left out
+                    count = _put(keys, count, _SHORTENED, _key_without(whole, left_out), 0)
             if core == 1 and words[paired[0]].flags & ALL_CAPITALS:
                 initials = 0
                 for letter in whole:

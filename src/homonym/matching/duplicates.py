@@ -40,7 +40,9 @@ def group_names(counts: Counter[str], threshold: float, executor: Executor, adva
     for block, pairs in zip(blocks, executor.map(compare, starts), strict=True):
         bounds, others, odds = group_rows(pairs.asked, len(block)).tolist(), pairs.listed.tolist(), pairs.odds.tolist()
         for low, high in zip(bounds, bounds[1:], strict=False):
-            weights = {others[i]: math.exp(odds[i] + _PRIOR) for i in range(low, high) if founders[others[i]] == others[i]}
+            weights = {
+                others[i]: math.exp(odds[i] + _PRIOR) for i in range(low, high) if founders[others[i]] == others[i]
+            }
             total, best = 1 + sum(weights.values()), max(weights, key=weights.__getitem__, default=-1)
             joins = best >= 0 and weights[best] / total >= threshold
             founders.append(best if joins else len(founders))

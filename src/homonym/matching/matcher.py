@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.kb.aliases import all_links, identify
+from homonym.kb.codes import AS_CODE, without_wordlike_codes
 from homonym.kb.entities import describe_entities
 from homonym.kb.shards import LISTED
 from homonym.kernels.compiled import Doubles, Longs
@@ -18,7 +19,7 @@ from homonym.records import Entity
 from homonym.runtime.progress import Advance
 from homonym.storage.tables import distinct, group_bounds, look_up, owners
 from homonym.text.kinds import PERSON, kind_of
-from homonym.text.tokens import pack, tokenize
+from homonym.text.tokens import hash_strings, pack, tokenize
 
 _ENTITIES_AT_ONCE = 20_000
 _MOST_NAMES = 64
@@ -94,22 +95,26 @@ class Matcher:
         return answers
 
     def _candidates(self, names: Sequence[str]) -> _Candidates:
-        """Each entity once for a row, by its best name. A name that training saw used for it is as good as its own."""
+        """Each entity once for a row, by its best name."""
         pairs = self._names.compare(names)
-        senses = self._lexicon.senses(self._lexicon.aliases(identify(tokenize(pack(names))).key), _MOST_NAMES)
-        links = all_links(senses.counts)
-        used = links > 0
-        share = links[used] / np.bincount(senses.query, links, len(names))[senses.query[used]]
-        row = np.append(pairs.asked, senses.query[used])
-        entity = np.append(self._bearer[pairs.listed], senses.entity[used])
-        odds = np.append(
-            pairs.odds - _ALIAS * self._is_alias[pairs.listed], SAME_NAME + np.log(links[used] * share, dtype=float)
-        )
+        spelled = pairs.asked, self._bearer[pairs.listed], pairs.odds - _ALIAS * self._is_alias[pairs.listed]
+        row, entity, odds = map(np.concatenate, zip(spelled, self._attested(names), self._coded(names), strict=True))
         kept = np.flatnonzero(odds > _HOPELESS)
         key = row[kept] * self._lexicon.size + entity[kept]
         order = np.lexsort((-odds[kept], key))
         kept = kept[order[group_bounds(key[order])[:-1]]]
         return _Candidates(row[kept], entity[kept], odds[kept])
+
+    def _attested(self, names: Sequence[str]) -> _Candidates:
+        """A name that training saw used for an entity is as good as its own."""
+        senses = self._lexicon.senses(self._lexicon.aliases(identify(tokenize(pack(names))).key), _MOST_NAMES)
+        links = all_links(senses.counts).astype(float)
+        row, entity, links = senses.query[links > 0], senses.entity[links > 0], links[links > 0]
+        return _Candidates(row, entity, SAME_NAME + np.log(links * links / np.bincount(row, links, len(names))[row]))
+
+    def _coded(self, names: Sequence[str]) -> _Candidates:
+        senses = self._lexicon.senses(self._lexicon.aliases(hash_strings(names) ^ AS_CODE), _MOST_NAMES)
+        return _Candidates(senses.query, senses.entity, np.full(len(senses.query), SAME_NAME - _ALIAS))
 
     def _probabilities(self, found: _Candidates, rows: int) -> tuple[Doubles, Doubles]:
         """Of each candidate, and for each row that it is none of them."""
@@ -152,7 +157,7 @@ class Matcher:
 
 def _names(record: Entity, flags: int) -> list[str]:
     name = record["name"] if flags & LISTED else record["name"].replace("_", " ")
-    return [name, *(record.get("aliases") or ())][:_MOST_NAMES]
+    return [name, *(without_wordlike_codes(record).get("aliases") or ())][:_MOST_NAMES]
 
 
 def _facts(record: Entity) -> str:

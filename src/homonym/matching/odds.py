@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.kernels.compiled import Bytes, Floats, Longs, UInts, helper, kernel
-from homonym.names.comparison import ABBREVIATED, BY_INITIAL, ENDING, EQUAL, JOINED, NICKNAME, SOUND
+from homonym.names.comparison import ABBREVIATED, BY_INITIAL, ENDING, EQUAL, JOINED, NICKNAME, SOUND, TYPO, _distance
 from homonym.names.lexicon import (
     EVERYDAY,
     FAMILY_NAME,
@@ -24,7 +24,7 @@ from homonym.names.lexicon import (
 )
 from homonym.names.pairing import Pairing, Side, new_pairing, pair_words
 from homonym.names.parsing import CORE, INITIAL, LEGAL, NUMERAL, PARTICLE, PERSONAL, QUALIFIER, SUFFIX, TITLED
-from homonym.names.words import ALL_CAPITALS, BRACKETED, Names, Words
+from homonym.names.words import ALL_CAPITALS, BRACKETED, DOTTED, Names, Words, letters_of
 from homonym.text.kinds import PERSON, PLACE
 
 IMPOSSIBLE = -30.0
@@ -36,6 +36,7 @@ _SMALLEST_LIST = 200  # a shorter one says too little about which words are rare
 _UNSEEN_BEARERS = 0.02  # of a word that only one entity has, in another list of this size
 _IN_NAMES = 10  # how much commoner a word is among names than in running text
 _LEAST_SCORE = 0.55  # of two words that count as matched
+_INFLECTED = 0.7  # the least score of two words that plainly differ by an ending
 _FURTHER_WORDS = 0.7  # words of a name go together, so those after the rarest say less
 _PLENTY, _BEYOND_PLENTY = 5.0, 0.3  # a long name must not outweigh a conflict
 _LETTER = 2.7  # what one initial says
@@ -56,6 +57,7 @@ class _Rest(NamedTuple):
     words: int  # of its core
     descriptive: int
     roles: int  # a bit for each
+    after_comma: bool
 
 
 def effective_size(entities: int) -> int:
@@ -68,7 +70,7 @@ def weigh_words(words: Words, others: Longs, entities: int) -> None:
     in_language = np.where(frequency > 0, _IN_NAMES * 10.0 ** (frequency / 4 - 6), 0)
     # A name that the list has once may be common in text only because this bearer is famous.
     famous = words["flags"] & (EVERYDAY | FAMILY_NAME) == 0
-    in_language = np.where(famous, np.minimum(in_language, 0.1 / effective_size(entities)), in_language)
+    in_language = np.where(famous, np.minimum(in_language, 0.2 / effective_size(entities)), in_language)
     in_list = (np.maximum(others, 0) + _UNSEEN_BEARERS) / effective_size(entities)
     # The longer the list, the less the language at large has to add.
     words["weight"] = -np.log(np.minimum(in_list + in_language * min(1, 2000 / effective_size(entities)), 0.5))
@@ -99,6 +101,7 @@ def _score(
         i, j = one[pair], other[pair]
         a, b = ours.words[ours.bounds[i] : ours.bounds[i + 1]], theirs.words[theirs.bounds[j] : theirs.bounds[j + 1]]
         pair_words(nicknames, ours, i, theirs, j, pairing)
+        _prefer_typos(ours, ours.bounds[i], len(a), theirs, theirs.bounds[j], pairing)
         our_traits, their_traits, kind = np.int64(ours.traits[i]), np.int64(theirs.traits[j]), np.int64(kinds[j])
         if kind == 0 and (our_traits | their_traits) & PERSONAL and _may_be_person(a) and _may_be_person(b):
             kind = PERSON
@@ -110,6 +113,19 @@ def _score(
         if letters:
             value = max(value, min(_LETTER * letters - chance - 1, SAME_NAME - 1))
         odds[pair] = value
+
+
+@kernel
+def _prefer_typos(ours: Names, low: int, count: int, theirs: Names, start: int, pairing: Pairing) -> None:
+    """In a text, words that differ near their ends are inflected. In a cell, they may as well be misspelled."""
+    left, right = pairing.ours, pairing.theirs
+    for i in range(count):
+        j = left.partner[i]
+        if left.how[i] == ENDING and left.score[i] < _INFLECTED:
+            a, b = letters_of(ours, low + i), letters_of(theirs, start + j)
+            score = 0.9 * (1 - _distance(a, b, pairing.distances) / max(len(a), len(b)))
+            if score > left.score[i]:
+                left.score[i], right.score[j], left.how[i] = score, score, TYPO
 
 
 @kernel
@@ -134,7 +150,7 @@ def _compare(a: Words, b: Words, pairing: Pairing, kind: int, chance: float) -> 
             cost += _SLIGHT / 2
         elif how in (NICKNAME, ABBREVIATED):
             cost += 1.2
-        elif how == ENDING and not kind & (PERSON | PLACE) and not (a[i].flags | b[j].flags) & (_A_NAME | PROPER):
+        elif how == ENDING and not kind & (PERSON | PLACE) and _is_inflected(a[i].flags | b[j].flags, left.score[i]):
             cost += 8 * (0.92 - left.score[i])
         elif how != EQUAL:
             inexact += 1
@@ -158,6 +174,8 @@ def _compare(a: Words, b: Words, pairing: Pairing, kind: int, chance: float) -> 
         renamed = ours.descriptive == ours.words and theirs.descriptive == theirs.words
         cost += 0.0 if renamed else _CONFLICT - 2 if kind & PERSON or both >> INITIAL & 1 else 1.5
     cost += _CONFLICT * (both & (1 << NUMERAL | 1 << SUFFIX) != 0) + 5.0 * (both >> QUALIFIER & 1)
+    # What follows a comma may be forenames that no list knows.
+    cost += 4.0 * ((ours.after_comma and theirs.words > 0) or (theirs.after_comma and ours.words > 0))
     return evidence - cost
 
 
@@ -169,7 +187,7 @@ def _rest(words: Words, side: Side, kind: int) -> _Rest:
             first, last = first if first >= 0 else i, i
         if words[i].role <= QUALIFIER and side.score[i] >= _LEAST_SCORE:
             first_matched, last_matched = first_matched if first_matched >= 0 else i, i
-    cost, count, descriptive, roles = 0.0, 0, 0, 0
+    cost, count, descriptive, roles, after_comma = 0.0, 0, 0, 0, False
     for i in range(len(words)):
         role, flags = np.int64(words[i].role), words[i].flags
         if side.score[i] >= _LEAST_SCORE:
@@ -190,6 +208,7 @@ def _rest(words: Words, side: Side, kind: int) -> _Rest:
             count += 1
             is_trade = flags & (_SHARED | _A_NAME) == _SHARED and flags >> FREQUENCY_SHIFT & MOST_FREQUENT > 4
             is_trade = is_trade and words[i - 1].role != PARTICLE  # but not `Bank of Canada`
+            is_trade |= flags & DOTTED != 0 and 1 < words[i].length < 5  # `Svc.`
             if i > last_matched and not kind & PLACE and (is_trade or _is_descriptive(flags, words[i].length)):
                 cost, descriptive = cost + _DESCRIPTIVE / (1 + descriptive), descriptive + 1
             elif role == INITIAL:
@@ -197,12 +216,18 @@ def _rest(words: Words, side: Side, kind: int) -> _Rest:
             else:
                 cost += _LEADING if i < first_matched else _DISTINCTIVE + 1.5 * (kind & PLACE != 0)
         roles |= 1 << role
-    return _Rest(cost, count, descriptive, roles)
+        after_comma |= role == QUALIFIER and not flags & (EVERYDAY | BRACKETED)
+    return _Rest(cost, count, descriptive, roles, after_comma)
 
 
 @helper
 def _is_descriptive(flags: int, length: int) -> bool:
     return bool(length > 1 and flags & (EVERYDAY | _A_NAME) == EVERYDAY)
+
+
+@helper
+def _is_inflected(flags: int, score: float) -> bool:
+    return not flags & (_A_NAME | PROPER) and (score > _INFLECTED or flags & EVERYDAY != 0)
 
 
 @helper
