@@ -157,9 +157,11 @@ def pair_scores(groups: Sequence[object], truth: Sequence[object]) -> str:
     return f"{100 * right / max(pairs(groups), 1):.1f} / {100 * right / pairs(truth):.1f}"
 
 
-def accuracy(data: Path, folder: Path, seed: int) -> None:
+def accuracy(data: Path, folder: Path, seed: int, only: str) -> None:
     matching, grouping = [], []
     for number, task in enumerate(tasks(data, seed)):
+        if only not in task.name:
+            continue
         model = homonym.train([], folder / str(number), entities=task.entities)
         found = [row["entity"] for row in homonym.match(model, task.rows, column="name")]
         listed = sum(answer is not None for answer in task.answers)
@@ -251,6 +253,7 @@ def speed(data: Path, folder: Path, scale: float, seed: int) -> None:
 
 def main() -> None:
     parser = arguments(__doc__)
+    parser.add_argument("--only", default="", help="the tasks whose names have this text")
     parser.add_argument("--speed", action="store_true")
     parser.add_argument("--scale", type=float, default=1.0, help="of the sizes in --speed")
     parser.add_argument("--seed", type=int, default=1, help="the costs in matching/odds.py were chosen on seed 0")
@@ -259,7 +262,7 @@ def main() -> None:
         if given.speed:
             speed(given.data, Path(folder), given.scale, given.seed)
         else:
-            accuracy(given.data, Path(folder), given.seed)
+            accuracy(given.data, Path(folder), given.seed, given.only)
 
 
 if __name__ == "__main__":

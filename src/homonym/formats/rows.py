@@ -21,7 +21,7 @@ from homonym.formats.source import Source, format_suffix, open_source
 from homonym.formats.tabular import parquet, xlsx
 from homonym.formats.tabular.columns import Schema, fold
 from homonym.formats.tabular.delimited import write_csv
-from homonym.formats.tabular.records import HEADER_WITHIN, Row, Sheet, is_empty
+from homonym.formats.tabular.records import HEADER_WITHIN, Row, is_empty
 from homonym.formats.writers import output_format
 from homonym.records import Located
 from homonym.runtime.progress import progress
@@ -97,13 +97,12 @@ class UserTable:
         schema = Schema({"name": ()}, "name", "--column", {"name": self._wanted[0]})
         problems = []
         for sheet in sheets_of(format, source, schema):
-            rows = (row for row in sheet.rows if isinstance(row, Bad) or row.cells or len(self.header) < 2)
-            start = list(itertools.islice(rows, HEADER_WITHIN))
+            start = list(itertools.islice(sheet.rows, HEADER_WITHIN))
             filled = [row for row in start if isinstance(row, Row) and not all(map(is_empty, row.cells))]
             if self.header and filled:
                 warn(f"{sheet.name} is left out: only the first sheet with the column is read.")
             elif filled and (body := self._below_header(start, filled)) is not None:
-                yield from self._from_sheet(Sheet(sheet.name, itertools.chain(body, rows)))
+                yield from self._from_rows(itertools.chain(body, sheet.rows), has_lines=format != "xlsx")
             elif filled:
                 widest = max(filled, key=_width)
                 problems.append(self._missing(widest.place, widest.cells))
@@ -125,24 +124,29 @@ class UserTable:
         self.header, self.chosen = [f"column {each}" for each in numbers], list(map(numbers.index, self._wanted))
         return start
 
-    def _from_sheet(self, sheet: Sheet) -> Iterator[Cells | Bad]:
+    def _from_rows(self, rows: Iterable[Row | Bad], *, has_lines: bool) -> Iterator[Cells | Bad]:
         """Empty rows keep their places, but not at the end. A blank line is a row only where there is one column."""
         empty, width = 0, len(self.header)
-        for row in sheet.rows:
+        for row in rows:
             if isinstance(row, Bad):
                 yield row
             elif all(map(is_empty, row.cells)):
-                empty += bool(row.cells) or width == 1
-            elif len(row.cells) > width and not all(map(is_empty, row.cells[width:])):
-                cause = (
-                    f"the row has {len(row.cells)} cells, but the header has {width}. Give each column a heading, "
-                    "put quotes around a cell that holds the delimiter, or name the right one with --delimiter."
-                )
-                yield Bad(row.place, cause, list(row.cells))
+                empty += bool(row.cells) or width == 1 or not has_lines
             else:
                 yield from ([] for _ in range(empty))
                 empty = 0
-                yield list(row.cells[:width])
+                if not all(map(is_empty, row.cells[len(self.header) :])):
+                    self._widen(row, width)
+                yield list(row.cells[: len(self.header)])
+
+    def _widen(self, row: Row, width: int) -> None:
+        if len(self.header) == width:
+            warn(
+                f"{row.place}: the row has {len(row.cells)} cells, but the header has {width}, so the output has "
+                "further columns. If a cell holds the delimiter, put quotes around it."
+            )
+        filled = max(number for number, cell in enumerate(row.cells, 1) if not is_empty(cell))
+        self.header += [f"column {number + 1}" for number in range(len(self.header), filled)]
 
     def _from_records(self, records: Iterable[Located | Bad], name: str) -> Iterator[Cells | Bad]:
         keys = dict.fromkeys(self.header)

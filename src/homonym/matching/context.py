@@ -12,6 +12,7 @@ from homonym.text.tokens import PUNCTUATION, pack, tokenize
 _LONGEST_CELL, _LONGEST_CONTEXT = 200, 1000
 _ENTITY_BITS = 28
 _MOST_FOR, _MOST_AGAINST = 7.0, 8.0  # in log odds: for one cell, and against a whole row
+_FURTHER_WORDS = 0.2  # the words of a cell go together: `Health Care`
 _USELESS = 0.02  # a column that agrees less often than this is not read
 
 
@@ -27,6 +28,10 @@ class Trust(NamedTuple):
 
     agreed: float
     rows: int
+
+    @property
+    def is_helpful(self) -> bool:
+        return self.agreed > 1 + self.rows / 4
 
     @property
     def is_useless(self) -> bool:
@@ -56,7 +61,10 @@ class Contexts:
         pair, weight = owners(pairs), weights[places]
         found = look_up(self._index, words[places] << _ENTITY_BITS | entity[pair]) >= 0
         matched, total = (np.bincount(pair, each, len(row)) for each in (weight * found, weight))
-        return Agreement(matched / np.where((total > 0) & self._known[entity], total, np.nan), matched.astype(float))
+        rarest = np.zeros(len(row))
+        np.maximum.at(rarest, pair[found], weight[found])
+        share = matched / np.where((total > 0) & self._known[entity], total, np.nan)
+        return Agreement(share, rarest + _FURTHER_WORDS * (matched - rarest))
 
 
 def context_run(texts: Sequence[str], first: int) -> Longs:

@@ -11,7 +11,7 @@ from homonym.matching.blocking import find_candidates, index_rows, keys_of
 from homonym.matching.odds import log_odds, weigh_words
 from homonym.names.parsing import CORE, INITIAL, parse_strings
 from homonym.names.words import CAPITAL, Names
-from homonym.storage.tables import bounds_of, distinct, group_bounds, look_up, owners, ranks
+from homonym.storage.tables import bounds_of, distinct, group_bounds, group_sums, look_up, owners
 
 _LONGEST_NAME = 300
 _WORD = re.compile(r"\b([ivx]{2,4})\b|\w+(?:['’]\w\b)?", re.IGNORECASE)  # a Roman numeral, or another
@@ -75,9 +75,11 @@ class NameList:
 
 def _parse(strings: Sequence[str], kinds: Bytes | None = None) -> Names:
     names = parse_strings([_tidy(each[:_LONGEST_NAME]) for each in strings], kinds)
-    # The parser takes a letter for an initial in `AT&T`, and for a word in `AT&T Inc`.
-    is_letter = (names.words["length"] == 1) & (names.words["flags"] & CAPITAL != 0) & (ranks(names.bounds) > 0)
-    names.words["role"][is_letter & (names.words["role"] == CORE)] = INITIAL
+    # The parser takes the last letter for an initial in `AT&T`, and for a word in `AT&T Inc`.
+    role, length = names.words["role"], names.words["length"]
+    is_letter = (length == 1) & (names.words["flags"] & CAPITAL != 0) & (role <= INITIAL)
+    has_word = group_sums((role == CORE) & ~is_letter, names.bounds) > 0
+    role[is_letter] = np.where(has_word[owners(names.bounds)[is_letter]], INITIAL, CORE)
     filled = int((names.words["start"] + names.words["length"]).max(initial=0))
     return names._replace(words=names.words.copy(), letters=names.letters[:filled].copy())
 

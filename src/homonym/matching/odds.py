@@ -155,6 +155,8 @@ def _compare(a: Words, b: Words, pairing: Pairing, kind: int, chance: float) -> 
         elif how != EQUAL:
             inexact += 1
             cost += 1.0 if how == SOUND else max(1.0, 12 * (0.9 - left.score[i]))
+            edits = (1 - left.score[i] / 0.9) * max(a[i].length, b[j].length)
+            cost += 1.5 * (how != SOUND and edits > 1.5)
             # A word in its own right is seldom a misspelling.
             if _is_word(a[i].flags) and _is_word(b[j].flags):
                 cost += 1.5 if how == SOUND else 3.5

@@ -77,7 +77,7 @@ def _matched(model: Model, table: UserTable, threshold: float, executor: Executo
             linked += sum(row[-3] is not None for row in batch)
             yield from batch
             advance(len(batch))
-    helpful = [table.header[column] for column, each in zip(others, trust, strict=True) if each.agreed > each.rows / 4]
+    helpful = [table.header[column] for column, each in zip(others, trust, strict=True) if each.is_helpful]
     agreeing = f" These columns agree with the entities too: {', '.join(map(repr, helpful))}." if helpful else ""
     remark(f"Matched {linked:,} of {counted(table.size, 'row')}.{agreeing}")
 
