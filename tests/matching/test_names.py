@@ -27,6 +27,7 @@ def groups(*names):
         ("Nord-Vellin Stores", "Nordvellin"),
         ("HalvikGroup", "Halvik"),
         ("B&T Inc", "B&T"),
+        ("李明", "Li Ming"),
         ("Brack, Ysolde", "Ysolde Brack"),
         ("Bill Halvik", "William T. Halvik"),
         ("JOHN HALVIK III", "John Halvik III"),
@@ -45,6 +46,8 @@ def test_two_forms_of_a_name_match_either_way(one, other):
     [
         ("Halvik Technologies", "Brack Technologies"),
         ("West Vellin", "Vellin"),
+        ("李明", "黎明"),
+        ("AB100017", "AB10017"),
         ("Velgora Corp.", "Ventora Corp."),
         ("John Halvik", "Peter Halvik"),
         ("John A. Halvik", "John B. Halvik"),

@@ -119,7 +119,7 @@ def _first_at_least(keys: UInts, key: int) -> int:
     low, high = 0, len(keys)
     while low < high:
         middle = (low + high) >> 1
-        low, high = (middle + 1, high) if np.int64(keys[middle]) < key else (low, middle)
+        low, high = (middle + 1, high) if int(np.int64(keys[middle])) < key else (low, middle)
     return low
 
 
@@ -138,7 +138,7 @@ def _list_keys(lists: WordLists, names: Names, found: Ragged, joined: Bytes, pai
                     filled += 1
                 two = filled if i <= low + 1 else two
             if role <= INITIAL:
-                core, initials = core + 1, (initials * 131 + np.int64(names.letters[words[i].start])) & 0xFFFFFFFF
+                core, initials = core + 1, (initials * 131 + int(np.int64(names.letters[words[i].start]))) & 0xFFFFFFFF
             if role <= INITIAL or (role in (QUALIFIER, NUMERAL) and chosen < _PAIRED):
                 paired[min(chosen, _PAIRED - 1)] = i
                 chosen = min(chosen + 1, _PAIRED)
@@ -156,7 +156,7 @@ def _list_keys(lists: WordLists, names: Names, found: Ragged, joined: Bytes, pai
             if core == 1 and words[paired[0]].flags & ALL_CAPITALS:
                 initials = 0
                 for letter in whole:
-                    initials = (initials * 131 + np.int64(letter)) & 0xFFFFFFFF
+                    initials = (initials * 131 + int(np.int64(letter))) & 0xFFFFFFFF
             if core > 2 or (core == 1 and words[paired[0]].flags & ALL_CAPITALS):
                 count = _put(keys, count, _ACRONYM, initials, 0)
             for i in range(low, high):
@@ -167,7 +167,7 @@ def _list_keys(lists: WordLists, names: Names, found: Ragged, joined: Bytes, pai
                 for other in range(chosen):
                     letters = letters_of(names, paired[other])
                     if one != other and word.role != INITIAL:
-                        count = _put(keys, count, _INITIAL, word.sound, np.int64(letters[0]))
+                        count = _put(keys, count, _INITIAL, word.sound, int(np.int64(letters[0])))
                         if len(letters) > 1:
                             count = _put(keys, count, _HEAD, word.sound, word_key(letters[:3]))
                             count = _put(keys, count, _TAIL, word.sound, word_key(letters[max(len(letters) - 3, 0) :]))
@@ -176,6 +176,6 @@ def _list_keys(lists: WordLists, names: Names, found: Ragged, joined: Bytes, pai
                 count = _put(keys, count, _FORENAME, surname.sound, forename.key)
                 start = _first_at_least(lists.short_names, forename.key) if forename.flags & GIVEN_NAME else 1 << 30
                 for place in range(start, min(start + _MOST_FULL_NAMES, len(lists.short_names))):
-                    if np.int64(lists.short_names[place]) == forename.key:
-                        count = _put(keys, count, _FORENAME, surname.sound, np.int64(lists.full_names[place]))
+                    if int(np.int64(lists.short_names[place])) == forename.key:
+                        count = _put(keys, count, _FORENAME, surname.sound, int(np.int64(lists.full_names[place])))
         found.bounds[name + 1] = count

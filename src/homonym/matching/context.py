@@ -41,7 +41,8 @@ class Trust(NamedTuple):
         """A small table shows little, so there agreement counts for much and disagreement for little."""
         hoped, proven = (self.agreed + 1) / (self.rows + 1), min(self.agreed / (self.rows + 2), 0.995)
         support = np.maximum(np.minimum(agreement.surprisal, _MOST_FOR) + np.log(hoped), 0)
-        return np.nan_to_num(np.sqrt(agreement.share) * support + (1 - agreement.share**2) * np.log1p(-proven))
+        odds: Doubles = np.sqrt(agreement.share) * support + (1 - agreement.share**2) * np.log1p(-proven)
+        return np.nan_to_num(odds)
 
 
 class Contexts:

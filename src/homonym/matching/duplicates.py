@@ -1,5 +1,6 @@
 """Groups of the spellings that stand for one thing."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Mapping
@@ -39,7 +40,7 @@ def group_names(counts: Counter[str], threshold: float, executor: Executor, adva
     scores: list[float] = []
     for block, pairs in zip(blocks, executor.map(compare, starts), strict=True):
         bounds, others, odds = group_rows(pairs.asked, len(block)).tolist(), pairs.listed.tolist(), pairs.odds.tolist()
-        for low, high in zip(bounds, bounds[1:], strict=False):
+        for low, high in itertools.pairwise(bounds):
             weights = {
                 others[i]: math.exp(odds[i] + _PRIOR) for i in range(low, high) if founders[others[i]] == others[i]
             }

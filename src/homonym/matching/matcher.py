@@ -98,7 +98,8 @@ class Matcher:
         """Each entity once for a row, by its best name."""
         pairs = self._names.compare(names)
         spelled = pairs.asked, self._bearer[pairs.listed], pairs.odds - _ALIAS * self._is_alias[pairs.listed]
-        row, entity, odds = map(np.concatenate, zip(spelled, self._attested(names), self._coded(names), strict=True))
+        found = _Candidates(*spelled), self._attested(names), self._coded(names)
+        row, entity, odds = (np.concatenate([getattr(each, name) for each in found]) for name in _Candidates._fields)
         kept = np.flatnonzero(odds > _HOPELESS)
         key = row[kept] * self._lexicon.size + entity[kept]
         order = np.lexsort((-odds[kept], key))

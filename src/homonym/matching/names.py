@@ -1,6 +1,7 @@
 """A list's names, parsed, weighed and indexed in memory."""
 
 import re
+import zlib
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,6 +15,8 @@ from homonym.names.words import CAPITAL, Names
 from homonym.storage.tables import bounds_of, distinct, group_bounds, group_sums, look_up, owners
 
 _LONGEST_NAME = 300
+_HOMOPHONE = 7.0
+_IDEOGRAPHS = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]+")
 _WORD = re.compile(r"\b([ivx]{2,4})\b|\w+(?:['’]\w\b)?", re.IGNORECASE)  # a Roman numeral, or another
 _CONTRACTION = re.compile(r"['’](?<=\w{3}.)([lnt])\b\.?")  # `Int'l`, `Ass'n`
 _RUN_TOGETHER = re.compile(r"([a-z]{3})(?=[A-Z][a-z]{3})")  # `TammGroup`
@@ -37,7 +40,7 @@ class NameList:
     """Names are numbered in the order in which they come."""
 
     def __init__(self, blocks: Iterable[Block], *, with_itself: bool = False) -> None:
-        parts, kinds, rows, uses, bearers, count = [], [], [], [], [], 0
+        parts, kinds, ideographs, rows, uses, bearers, count = [], [], [], [], [], [], 0
         for block in blocks:
             names = _parse(block.names, block.kinds)
             keys = keys_of(names)
@@ -47,11 +50,13 @@ class NameList:
             rows.append(index_rows(keys, count))
             parts.append(names)
             kinds.append(block.kinds)
+            ideographs.append(_ideographs(block.names))
             count += len(block.names)
         self._index = np.concatenate(rows)
         rows.clear()
         self._index.sort()
         self._names, self._kinds = _joined(parts), np.concatenate(kinds)
+        self._ideographs = np.concatenate(ideographs)
         self._size = len(distinct(np.concatenate(bearers)))
         words = distinct(np.concatenate(uses)) >> 31
         bounds = group_bounds(words)
@@ -66,7 +71,10 @@ class NameList:
         below = np.full(len(strings), len(self._kinds)) if below is None else below
         bounds, listed = find_candidates(self._index, keys_of(names), below)
         asked = owners(bounds)
-        return Pairs(asked, listed, log_odds(names, self._names, asked, listed, self._kinds, self._size))
+        odds = log_odds(names, self._names, asked, listed, self._kinds, self._size)
+        ours, theirs = _ideographs(strings)[asked], self._ideographs[listed]
+        odds[(ours != theirs) & (ours > 0) & (theirs > 0)] -= _HOMOPHONE
+        return Pairs(asked, listed, odds)
 
     def _weigh(self, names: Names) -> None:
         counts = self._counts[look_up(self._words, np.ascontiguousarray(names.words["key"]))]
@@ -84,6 +92,12 @@ def _parse(strings: Sequence[str], kinds: Bytes | None = None) -> Names:
     return names._replace(words=names.words.copy(), letters=names.letters[:filled].copy())
 
 
+def _ideographs(strings: Sequence[str]) -> Longs:
+    """A key for each name's Chinese characters, or 0. Names are compared in Latin letters, where many sound alike."""
+    found = ("" if each.isascii() else "".join(_IDEOGRAPHS.findall(each)) for each in strings)
+    return np.array([zlib.crc32(each.encode()) for each in found], np.int64)
+
+
 def _tidy(name: str) -> str:
     """Capitals mark acronyms and initials, which they cannot do where a whole name is in one case."""
     if name.islower() or (name.isupper() and " " in name):
@@ -95,5 +109,4 @@ def _joined(parts: Sequence[Names]) -> Names:
     for part, offset in zip(parts, bounds_of([len(part.letters) for part in parts]), strict=False):
         part.words["start"] += offset
     bounds = bounds_of(np.concatenate([np.diff(part.bounds) for part in parts]))
-    words, letters, traits = (np.concatenate([part[column] for part in parts]) for column in (1, 2, 3))
-    return Names(bounds, words, letters, traits)
+    return Names(bounds, *(np.concatenate([getattr(part, name) for part in parts]) for name in Names._fields[1:]))

@@ -101,8 +101,12 @@ def _score(
         i, j = one[pair], other[pair]
         a, b = ours.words[ours.bounds[i] : ours.bounds[i + 1]], theirs.words[theirs.bounds[j] : theirs.bounds[j + 1]]
         pair_words(nicknames, ours, i, theirs, j, pairing)
-        _prefer_typos(ours, ours.bounds[i], len(a), theirs, theirs.bounds[j], pairing)
-        our_traits, their_traits, kind = np.int64(ours.traits[i]), np.int64(theirs.traits[j]), np.int64(kinds[j])
+        _revise_pairing(ours, ours.bounds[i], len(a), theirs, theirs.bounds[j], pairing)
+        our_traits, their_traits, kind = (
+            int(np.int64(ours.traits[i])),
+            int(np.int64(theirs.traits[j])),
+            int(np.int64(kinds[j])),
+        )
         if kind == 0 and (our_traits | their_traits) & PERSONAL and _may_be_person(a) and _may_be_person(b):
             kind = PERSON
         value = _compare(a, b, pairing, kind, chance)
@@ -116,13 +120,17 @@ def _score(
 
 
 @kernel
-def _prefer_typos(ours: Names, low: int, count: int, theirs: Names, start: int, pairing: Pairing) -> None:
-    """In a text, words that differ near their ends are inflected. In a cell, they may as well be misspelled."""
+def _revise_pairing(ours: Names, low: int, count: int, theirs: Names, start: int, pairing: Pairing) -> None:
+    """In a cell, words that differ near their ends may be misspelled rather than inflected. Two codes are neither."""
     left, right = pairing.ours, pairing.theirs
     for i in range(count):
         j = left.partner[i]
-        if left.how[i] == ENDING and left.score[i] < _INFLECTED:
-            a, b = letters_of(ours, low + i), letters_of(theirs, start + j)
+        if j < 0 or left.how[i] in (EQUAL, JOINED):
+            continue
+        a, b = letters_of(ours, low + i), letters_of(theirs, start + j)
+        if _has_digit(a) and _has_digit(b):
+            left.score[i] = right.score[j] = 0
+        elif left.how[i] == ENDING and left.score[i] < _INFLECTED:
             score = 0.9 * (1 - _distance(a, b, pairing.distances) / max(len(a), len(b)))
             if score > left.score[i]:
                 left.score[i], right.score[j], left.how[i] = score, score, TYPO
@@ -191,7 +199,7 @@ def _rest(words: Words, side: Side, kind: int) -> _Rest:
             first_matched, last_matched = first_matched if first_matched >= 0 else i, i
     cost, count, descriptive, roles, after_comma = 0.0, 0, 0, 0, False
     for i in range(len(words)):
-        role, flags = np.int64(words[i].role), words[i].flags
+        role, flags = int(np.int64(words[i].role)), words[i].flags
         if side.score[i] >= _LEAST_SCORE:
             continue
         role = LEGAL if role == CORE and i > first and flags & LEGAL_FORM and not kind & PERSON else role
@@ -230,6 +238,14 @@ def _is_descriptive(flags: int, length: int) -> bool:
 @helper
 def _is_inflected(flags: int, score: float) -> bool:
     return not flags & (_A_NAME | PROPER) and (score > _INFLECTED or flags & EVERYDAY != 0)
+
+
+@helper
+def _has_digit(letters: Bytes) -> bool:
+    found = False
+    for letter in letters:
+        found |= letter < 58
+    return found
 
 
 @helper
