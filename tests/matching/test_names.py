@@ -46,6 +46,8 @@ def test_two_forms_of_a_name_match_either_way(one, other):
     [
         ("Halvik Technologies", "Brack Technologies"),
         ("West Vellin", "Vellin"),
+        ("Vellin'an", "Vellin'awati"),
+        ("Dorn Halvik (1801-1870)", "Dorn Halvik (1874-1936)"),
         ("李明", "黎明"),
         ("AB100017", "AB10017"),
         ("Velgora Corp.", "Ventora Corp."),

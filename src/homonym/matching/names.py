@@ -19,6 +19,7 @@ _HOMOPHONE = 7.0
 _IDEOGRAPHS = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]+")
 _WORD = re.compile(r"\b([ivx]{2,4})\b|\w+(?:['’]\w\b)?", re.IGNORECASE)  # a Roman numeral, or another
 _CONTRACTION = re.compile(r"['’](?<=\w{3}.)([lnt])\b\.?")  # `Int'l`, `Ass'n`
+_INNER_APOSTROPHE = re.compile(r"['’](?<=\w\w.)(?=[a-z]{2})")  # in a text, what follows it is an ending
 _RUN_TOGETHER = re.compile(r"([a-z]{3})(?=[A-Z][a-z]{3})")  # `TammGroup`
 
 
@@ -102,7 +103,7 @@ def _tidy(name: str) -> str:
     """Capitals mark acronyms and initials, which they cannot do where a whole name is in one case."""
     if name.islower() or (name.isupper() and " " in name):
         name = _WORD.sub(lambda word: word[0].upper() if word[1] else word[0].capitalize(), name)
-    return _RUN_TOGETHER.sub(r"\1 ", _CONTRACTION.sub(r"\1.", name))
+    return _RUN_TOGETHER.sub(r"\1 ", _CONTRACTION.sub(r"\1.", _INNER_APOSTROPHE.sub("", name)))
 
 
 def _joined(parts: Sequence[Names]) -> Names:

@@ -23,7 +23,7 @@ from homonym.names.lexicon import (
     word_lists,
 )
 from homonym.names.pairing import Pairing, Side, new_pairing, pair_words
-from homonym.names.parsing import CORE, INITIAL, LEGAL, NUMERAL, PARTICLE, PERSONAL, QUALIFIER, SUFFIX, TITLED
+from homonym.names.parsing import CORE, IGNORED, INITIAL, LEGAL, NUMERAL, PARTICLE, PERSONAL, QUALIFIER, SUFFIX, TITLED
 from homonym.names.words import ALL_CAPITALS, BRACKETED, DOTTED, Names, Words, letters_of
 from homonym.text.kinds import PERSON, PLACE
 
@@ -183,7 +183,7 @@ def _compare(a: Words, b: Words, pairing: Pairing, kind: int, chance: float) -> 
         # A firm may change its line of business, but nobody changes a forename.
         renamed = ours.descriptive == ours.words and theirs.descriptive == theirs.words
         cost += 0.0 if renamed else _CONFLICT - 2 if kind & PERSON or both >> INITIAL & 1 else 1.5
-    cost += _CONFLICT * (both & (1 << NUMERAL | 1 << SUFFIX) != 0) + 5.0 * (both >> QUALIFIER & 1)
+    cost += _CONFLICT * (both & (1 << NUMERAL | 1 << SUFFIX) != 0) + 5.0 * (both & (1 << QUALIFIER | 1 << IGNORED) != 0)
     # What follows a comma may be forenames that no list knows.
     cost += 4.0 * ((ours.after_comma and theirs.words > 0) or (theirs.after_comma and ours.words > 0))
     return evidence - cost
@@ -205,9 +205,11 @@ def _rest(words: Words, side: Side, kind: int) -> _Rest:
         role = LEGAL if role == CORE and i > first and flags & LEGAL_FORM and not kind & PERSON else role
         if role == QUALIFIER and flags & (EVERYDAY | BRACKETED) == EVERYDAY and not kind & (PERSON | PLACE):
             cost += 2.0  # `Anemia, Neonatal`
+        elif role == NUMERAL:
+            cost += _DISTINCTIVE if kind & PERSON else _LEADING + 1
         elif role > INITIAL:
             if not roles >> role & 1 and role <= LEGAL:
-                cost += _DISTINCTIVE + 1 if role == NUMERAL else _MIDDLE_NAME if role == SUFFIX else _SLIGHT
+                cost += _MIDDLE_NAME if role == SUFFIX else _SLIGHT
         elif kind & PERSON:
             count += 1
             if i == last and role == CORE:
