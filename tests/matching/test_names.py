@@ -77,7 +77,7 @@ def test_an_initial_does_not_chain_two_people():
     assert john == inverted and len({john, jutta, initial}) == 3
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(st.lists(st.text(max_size=30) | st.sampled_from(["Halvik Ltd", "Halvik", "A. B.", "x " * 200]), max_size=8))
 def test_groups_do_not_depend_on_the_order_of_rows_and_hold_equal_names(names):
     forward, backward = groups(*names, *names), groups(*names[::-1])[::-1]

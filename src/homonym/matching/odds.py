@@ -183,7 +183,7 @@ def _compare(a: Words, b: Words, pairing: Pairing, kind: int, chance: float) -> 
         # A firm may change its line of business, but nobody changes a forename.
         renamed = ours.descriptive == ours.words and theirs.descriptive == theirs.words
         cost += 0.0 if renamed else _CONFLICT - 2 if kind & PERSON or both >> INITIAL & 1 else 1.5
-    cost += _CONFLICT * (both & (1 << NUMERAL | 1 << SUFFIX) != 0) + 5.0 * (both & (1 << QUALIFIER | 1 << IGNORED) != 0)
+    cost += _CONFLICT * (both & (1 << NUMERAL | 1 << SUFFIX | 1 << IGNORED) != 0) + 5.0 * (both >> QUALIFIER & 1)
     # What follows a comma may be forenames that no list knows.
     cost += 4.0 * ((ours.after_comma and theirs.words > 0) or (theirs.after_comma and ours.words > 0))
     return evidence - cost
