@@ -13,10 +13,11 @@ from homonym.storage.files import STANDARD_STREAM
 
 @with_read_options
 def command(
-    paths: Annotated[
-        list[Path],
-        typer.Argument(metavar="[MODEL] TABLE", help="A model's folder, and a table. - is standard input."),
-    ],
+    *,
+    model: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL]", help="A model's folder. Leave it out to group duplicates.")
+    ] = None,
+    table: Annotated[Path | None, typer.Argument(metavar="TABLE", help="A table. - is standard input.")] = None,
     column: Annotated[
         list[str],
         typer.Option(metavar="HEADER", help="The column that holds the names. Repeat it for a name in several."),
@@ -28,15 +29,16 @@ def command(
         typer.Option(metavar="NAME", help="csv, tsv, xlsx, parquet, jsonl, json. Default: by the output's name."),
     ] = None,
     workers: Workers = None,
-    *,
     options: ReadOptions,
 ) -> None:
     """Match a column of a table to a model's entities. Without a model, group its duplicates."""
-    if len(paths) > 2 or paths[-1].is_dir():
+    if table is None:
+        model, table = None, model
+    if table is None or table.is_dir():
         raise SettingsError("Name one table, after the model if there is one: homonym match MODEL TABLE --column NAME.")
     homonym.match(
-        paths[0] if len(paths) == 2 else None,
-        paths[-1],
+        model,
+        table,
         output or STANDARD_STREAM,
         column=column,
         threshold=threshold,
