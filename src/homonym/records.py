@@ -55,6 +55,10 @@ def is_partly_marked(document: Document) -> bool:
     return document.get(PARTLY_MARKED) is True and document.get("mentions") is not None
 
 
+def needs_search(document: Document) -> bool:
+    return document.get("mentions") is None or is_partly_marked(document)
+
+
 def with_further_mentions(given: list[Mention], found: list[Mention]) -> list[Mention]:
     """The given ones and those found that overlap none of them, in the text's order."""
     spans = sorted((mention["start"], mention["end"]) for mention in given)

@@ -18,7 +18,7 @@ from homonym.formats.batches.reading import read_documents
 from homonym.formats.documents import Inputs, ReadOptions, write
 from homonym.names.finding import documents as finder
 from homonym.names.finding.adaptation import Adaptation
-from homonym.records import Document, Located
+from homonym.records import Document, Located, needs_search
 from homonym.runtime.outputs import write_in_task
 from homonym.runtime.progress import Advance
 from homonym.runtime.workspace import Shared, Workspace, new_path
@@ -73,7 +73,7 @@ def _read(spool: Path | None, bulk: Path | None, adaptation: Adaptation | None, 
     reading = finder.read_documents(given, adaptation)
     documents = finder.with_names(given, reading)
     kept: _Kept = documents
-    if batch.records is None and all(document.get("mentions") is not None for document in given):
+    if batch.records is None and not any(map(needs_search, given)):
         kept = batch
     elif spool is not None:
         kept = _saved(documents, spool)

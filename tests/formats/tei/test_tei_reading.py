@@ -153,3 +153,10 @@ def test_editors_answers_stand_and_the_other_names_are_found():
     assert labels(unidentified) == labels(kept)[1:]
     with pytest.warns(HomonymWarning, match="1 of the answers are the editors' own"):
         homonym.evaluate("a.xml", [kept])
+
+
+def test_cluster_finds_the_names_that_editors_left_unmarked():
+    save(tei('<p><persName ref="#tamm">Orsa Tamm</persName> met the glazier Dorn Halvik on Monday.</p>'))
+    (document,) = homonym.cluster("a.xml")
+    (first, entity), (second, cluster) = labels(document)
+    assert (first, entity, second) == ("Orsa Tamm", "tamm", "Dorn Halvik") and cluster.startswith("new:")

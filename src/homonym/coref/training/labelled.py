@@ -11,7 +11,7 @@ from homonym.formats.batches.chunks import in_batches
 from homonym.formats.documents import Inputs, ReadOptions, read_located
 from homonym.kernels.compiled import Longs
 from homonym.names.finding.documents import learn_names
-from homonym.records import Document
+from homonym.records import PARTLY_MARKED, Document
 from homonym.runtime.progress import progress
 from homonym.runtime.threads import Threads
 from homonym.runtime.workspace import Workspace
@@ -25,7 +25,9 @@ def learn(
     A label is a mention's `cluster`. Where there are none at all, it is its `entity`.
     """
     marked = [item for item in read_located(labelled, options) if item.record.get("mentions") is not None]
-    documents, truth = _with_labels([item.record for item in marked if item.record["mentions"]])
+    documents, truth = _with_labels(
+        [item.record | {PARTLY_MARKED: False} for item in marked if item.record["mentions"]]
+    )
     has_labels = (truth >= 0).sum() > 1
     if not has_labels and not any(mention.get("type") for document in documents for mention in document["mentions"]):
         raise InputError(

@@ -8,7 +8,7 @@ from homonym.kernels.compiled import Bytes, Floats, Longs, UInts
 from homonym.names.finding.adaptation import Adaptation, fit_adaptation, token_features
 from homonym.names.finding.finder import Reading, find_names, kinds_of_spans, read, tag_scores
 from homonym.names.finding.tags import ANY_NAME, KINDS, OUTSIDE, Spans, allow, spans_at
-from homonym.records import Document, Mention
+from homonym.records import PARTLY_MARKED, Document, Mention, needs_search, with_further_mentions
 from homonym.storage.tables import group_rows
 from homonym.text.kinds import NO_NAME, OTHER, kinds_of
 from homonym.text.tokens import pack, tokenize
@@ -22,8 +22,8 @@ def read_documents(documents: Sequence[Document], adaptation: Adaptation | None 
 
 
 def with_names(documents: Sequence[Document], reading: Reading) -> list[Document]:
-    """A document without a `mentions` key gets the names that are found in it."""
-    if all(document.get("mentions") is not None for document in documents):
+    """A document without a `mentions` key, or a partly marked one, gets the names that are found in it."""
+    if not any(map(needs_search, documents)):
         return list(documents)
     spans, tokens = find_names(reading), reading.tokens
     owner = np.searchsorted(tokens.bounds, spans.first, "right") - 1
@@ -31,9 +31,15 @@ def with_names(documents: Sequence[Document], reading: Reading) -> list[Document
     columns = tokens.start[spans.first] - offset, tokens.end[spans.stop - 1] - offset
     found = [{"start": start, "end": end} for start, end in zip(*(column.tolist() for column in columns), strict=True)]
     return [
-        document | {"mentions": found[bounds[i] : bounds[i + 1]]} if document.get("mentions") is None else document
+        _with_found(document, found[bounds[i] : bounds[i + 1]]) if needs_search(document) else document
         for i, document in enumerate(documents)
     ]
+
+
+def _with_found(document: Document, found: list[Mention]) -> Document:
+    given = document.get("mentions")
+    kept = {key: value for key, value in document.items() if key != PARTLY_MARKED}
+    return kept | {"mentions": with_further_mentions(given, found) if given else found}
 
 
 def chances_of_types(reading: Reading, mentions: Sequence[Mention], start: Longs, end: Longs) -> Floats:
