@@ -29,12 +29,15 @@ _HOMES = {
     "hide_names": "verbs.hide_names",
     "serve": "apps.server",
     "resolve": "verbs.resolve",
+    "match": "verbs.match",
     "evaluate": "verbs.evaluate",
     "solve": "verbs.solve",
     "Solution": "verbs.solve",
     "FactorModel": "infer.custom",
     "Results": "formats.results",
     "report": "apps.report",
+    "index": "verbs.index",
+    "graph": "verbs.graph",
 }
 
 if TYPE_CHECKING:
@@ -57,9 +60,12 @@ if TYPE_CHECKING:
     from homonym.verbs.cluster import cluster as cluster
     from homonym.verbs.convert import convert as convert
     from homonym.verbs.evaluate import evaluate as evaluate
+    from homonym.verbs.graph import graph as graph
     from homonym.verbs.hide_names import hide_names as hide_names
+    from homonym.verbs.index import index as index
     from homonym.verbs.info import info as info
     from homonym.verbs.link import link as link
+    from homonym.verbs.match import match as match
     from homonym.verbs.resolve import resolve as resolve
     from homonym.verbs.solve import Solution as Solution
     from homonym.verbs.solve import solve as solve

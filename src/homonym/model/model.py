@@ -15,6 +15,7 @@ from homonym.kb.knowledge import Knowledge
 from homonym.kb.shards import ARTICLE, LINKED, REDIRECT_TARGET
 from homonym.kernels.compiled import Bools
 from homonym.learn.weights import Weights
+from homonym.linking.codes import WithCodes, has_codes
 from homonym.linking.lexicon import NO_EDITS, Edits, Lexicon
 from homonym.linking.linker import Linked, Method, Request, link_documents
 from homonym.linking.ranking.by_alias import LocalMethod
@@ -49,6 +50,8 @@ class Model:
                 fitted, defaults = (open_rankers(tables[name], names) for name in ("ranker", "defaults"))
                 unlearned = list(itertools.compress(names, ~tables["ranker"]["learned"]))
                 self._method = FullMethod(self._lexicon, tables["detector"]["weights"], fitted, defaults, unlearned)
+            if has_codes(self._lexicon):
+                self._method = WithCodes(self._lexicon, self._method)
 
     def link(
         self, document: str | Document, *, top: int = 0, explain: bool = False, threshold: float | None = None
@@ -82,6 +85,9 @@ class Model:
         prefix = self._stored.metadata["url_prefix"]
         if prefix and stored["flags"][0] & (ARTICLE | LINKED | REDIRECT_TARGET):
             entity.setdefault("url", Site(url_prefix=prefix).url(entity["id"]))
+        # Programs may also look for a column of the list beside the entity's own fields.
+        if isinstance(fields := entity.get("fields"), dict):
+            entity |= {key: text for key, text in fields.items() if key not in entity}
         return entity | {"mentions": int(stored["links"][0])}
 
     def info(self, *, verify: bool = False) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from homonym.errors import SettingsError
-from homonym.formats.options import INPUT_FORMATS, OFFSET_UNITS, ReadOptions
+from homonym.formats.options import INPUT_FORMATS, OFFSET_UNITS, TEI_NAMES, ReadOptions
 from homonym.formats.writers import OUTPUT_FORMATS
 
 _PANEL = "Reading files"
@@ -23,7 +23,8 @@ Columns = Annotated[
     typer.Option(
         "--columns",
         metavar="FIELD=HEADER",
-        help="Where an entity table keeps a field, as in name=Title. May be repeated.",
+        help="Where an entity table keeps a field, as in name=Title, or for one file, a.csv:name=Title. "
+        "May be repeated.",
         rich_help_panel=_PANEL,
     ),
 ]
@@ -49,6 +50,7 @@ _FLAGS = (
     _flag("delimiter", str | None, "CHARACTER", "What separates the cells of a row. Default: by content."),
     _flag("list_separator", str | None, "TEXT", "What separates the aliases in one cell. Default: by content."),
     _flag("offsets", str, "UNIT", f"What the input's offsets count: {', '.join(OFFSET_UNITS)}."),
+    _flag("tei_names", str, "HOW", f"What to do with the names that TEI has marked: {', '.join(TEI_NAMES)}."),
 )
 
 
@@ -75,7 +77,8 @@ def parse_columns(pairs: list[str] | None) -> dict[str, str]:
         field, _, header = pair.partition("=")
         if not header:
             raise SettingsError(f"--columns {pair} needs a field and a header, as in --columns name=Title.")
-        columns[field.strip().lower()] = header
+        file, colon, field = field.rpartition(":")
+        columns[file + colon + field.strip().lower()] = header
     return columns
 
 
