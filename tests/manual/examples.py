@@ -61,6 +61,7 @@ def run(example, names):
         if example.kind == "python":
             exec(example.text, names)
         elif example.kind != "command":
+            Path(example.kind).parent.mkdir(exist_ok=True)
             Path(example.kind).write_text(example.text, encoding="utf-8")
         else:
             try:

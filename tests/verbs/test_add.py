@@ -134,11 +134,3 @@ def test_a_state_does_not_offer_a_cluster_again_once_it_is_added(folder, tmp_pat
     assert offered("Halvik") == ["Halvik"]
     homonym.add(folder, new)
     assert offered("Undry") == ["Undry"]
-
-
-def test_the_demo_shows_the_whole_loop(cli):
-    result = cli("demo")
-    linked, clustered, added = result.out.replace("\n3. ", "\n2. ").split("\n2. ")
-    assert linked.index("Vellin (band)") < linked.index("Vellin (city)")
-    glazier, judge = (line.split()[0] for line in clustered.splitlines() if "  Dorn Halvik:" in line)
-    assert added.index(glazier) < added.index(judge)

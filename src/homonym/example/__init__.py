@@ -1,5 +1,5 @@
-"""A small wiki about an invented country, for the demo and for tests."""
+"""A list, a folder of documents and a small wiki, all about an invented country."""
 
 from pathlib import Path
 
-WIKI = Path(__file__).with_name("wiki.xml")
+LIST, DOCUMENTS, WIKI = (Path(__file__).with_name(name) for name in ("list.csv", "documents", "wiki.xml"))
