@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from homonym.coref.scoring.factors import Weights, log_odds
+from homonym.coref.scoring.factors import log_odds, network_of
 from homonym.coref.training.fitting import add_gradient
 from homonym.learn.mlp import Adam, dense_inputs, new_scratch, predict
 
@@ -24,12 +24,12 @@ def plain_outputs(layers, values):
 def test_layers_of_any_number_and_width_give_the_formula(seed, widths):
     random = np.random.default_rng(seed)
     layers, inputs = random_layers(random, [9, *widths]), random.normal(size=(5, 9)).astype("f4")
-    assert log_odds(Weights(layers), inputs) == pytest.approx(plain_outputs(layers, inputs), abs=1e-4)
+    assert log_odds(layers, inputs) == pytest.approx(plain_outputs(layers, inputs), abs=1e-4)
 
 
 def test_a_rows_output_does_not_depend_on_the_rows_beside_it():
     random = np.random.default_rng(0)
-    network, inputs = Weights(random_layers(random, [30, 40, 16])).network(), random.random((11, 30), "f4")
+    network, inputs = network_of(random_layers(random, [30, 40, 16])), random.random((11, 30), "f4")
     alone = [predict(network, dense_inputs(row[None]))[0] for row in inputs]
     assert predict(network, dense_inputs(inputs)).tolist() == alone
 
@@ -37,7 +37,7 @@ def test_a_rows_output_does_not_depend_on_the_rows_beside_it():
 def test_cross_entropy_gradient_equals_finite_differences():
     random = np.random.default_rng(1)
     layers, inputs, targets = random_layers(random, [4, 9, 5]), random.random((6, 4), "f4"), random.random(6, "f4")
-    adam, exact = Adam(Weights(layers).network(), 0.99, 1e-8), [layer.astype(float) for layer in layers]
+    adam, exact = Adam(network_of(layers), 0.99, 1e-8), [layer.astype(float) for layer in layers]
     add_gradient(adam.network, dense_inputs(inputs), targets, adam.gradient, new_scratch(adam.network))
 
     def loss():
@@ -52,7 +52,7 @@ def test_cross_entropy_gradient_equals_finite_differences():
 
 
 def test_without_examples_adam_draws_the_pulled_weights_to_their_anchor():
-    start = Weights(random_layers(np.random.default_rng(2), [3, 4])).network()
+    start = network_of(random_layers(np.random.default_rng(2), [3, 4]))
     adam = Adam(start, 0.99, 1e-8)
     adam.anchor.output[:], adam.pull.output[:] = 2, 0.1
     for step in range(500):

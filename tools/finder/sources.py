@@ -1,5 +1,6 @@
 """The annotated texts that the name finder is fitted on, all of them training files."""
 
+import random
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,7 +34,27 @@ def sources(data: Path) -> list[Source]:
         types = {e["id"]: e.get("type") for _, e in read_entities([data / f"own/{name}/entities.jsonl.gz"])}
         found.append(Source(name, language, weight, complete, _typed(data / f"own/{name}/train.jsonl.gz", types)))
     found.append(Source("aida", "en", 1.5, True, _typed(data / "news/aida-train.jsonl.gz")))
-    return found
+    names = [
+        (d["text"][m["start"] : m["end"]], m["kind"])
+        for each in found[:4]
+        for d in each.documents
+        for m in d["mentions"]
+    ]
+    german = [document for each in found if each.name == "hipe-de" for document in each.documents]
+    draw = random.Random(0)
+    return [*found, Source("hipe-de, recast", "de", 0.8, True, [_recast(d, names, draw) for d in german * 2])]
+
+
+def _recast(document: Document, names: list[tuple[str, int]], draw: random.Random) -> Document:
+    """With today's names in place of its own. The German texts are old, and name almost no firm among their nouns."""
+    old, text, position, mentions, cast = document["text"], "", 0, [], {}
+    for mention in sorted(document["mentions"], key=lambda each: each["start"]):
+        if mention["start"] >= position:
+            name, kind = cast.setdefault(old[mention["start"] : mention["end"]], draw.choice(names))
+            name += "s" * (draw.random() < 0.08)  # a genitive
+            text, position = text + old[position : mention["start"]] + name, mention["end"]
+            mentions.append({"start": len(text) - len(name), "end": len(text), "kind": kind})
+    return {"text": text + old[position:], "mentions": mentions}
 
 
 def _typed(path: Path, types: dict | None = None) -> list[Document]:

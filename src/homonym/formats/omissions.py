@@ -2,11 +2,13 @@
 
 import contextlib
 import json
-import sqlite3
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from homonym.formats.rejects import counted, warn
+
+if TYPE_CHECKING:
+    import sqlite3
 
 _NAMED = 20
 _CAUSES = 100
@@ -63,7 +65,9 @@ class DocumentIds:
                 "read, but results cannot tell those with one id apart. Give each its own id."
             )
 
-    def _store(self) -> sqlite3.Connection:
+    def _store(self) -> "sqlite3.Connection":
+        import sqlite3  # a short run starts faster without it
+
         if self._database is None:
             self._database = sqlite3.connect("", check_same_thread=False)
             self._database.text_factory = bytes

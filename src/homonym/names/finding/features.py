@@ -66,16 +66,20 @@ def describe_words(vocabulary: Vocabulary, texts: Texts, tokens: Tokens) -> Word
     ]
     cased, marked = ~opens & (capital | (shape == LOWER_CASE))[form], capital[form]
     common = ((facts >> FREQUENCY_SHIFT >= _COMMON) & (facts & (GIVEN_NAME | FAMILY_NAME | TITLES) == 0))[form]
+    text = owners(tokens.bounds)
+    line = np.cumsum((tokens.gap & AFTER_LINE != 0) | (np.diff(text, prepend=0) != 0))
+    run = np.cumsum(~(marked & np.roll(marked, 1)) | (np.diff(line, prepend=0) != 0))
     of_token = [
         *(tokens.gap & bit != 0 for bit in (AFTER_SPACE, AFTER_STOP, AFTER_LINE, AFTER_PARAGRAPH)),
         # A capital says less in a headline, and in a language that gives one to every noun. Common words show that.
-        _share(marked & common, cased & common, np.cumsum(tokens.gap & AFTER_LINE != 0)),
-        _share(marked & common, cased & common, owners(tokens.bounds)),
+        _share(marked & common, cased & common, line, np.arange(len(line))),
+        _share(marked & common, cased & common, text, run),
     ]
     of_form_, of_token_ = (np.stack(columns, axis=1, dtype=np.float32) for columns in (of_form, of_token))
     return Words(form, facts, np.ascontiguousarray(pieces[:, :SLOTS]), of_form_, of_token_)
 
 
-def _share(marked: Bools, counted: Bools, group: Longs) -> Floats:
-    some, all_ = np.bincount(group, marked & counted), np.bincount(group, counted)
-    return np.sqrt((some + _USUAL_CAPITALS * _IMAGINED_WORDS) / (all_ + _IMAGINED_WORDS), dtype=np.float32)[group]
+def _share(marked: Bools, counted: Bools, group: Longs, own: Longs) -> Floats:
+    """In each token's group, but outside its `own` part, or a short text's only name would count against itself."""
+    some, all_ = (np.bincount(group, each)[group] - np.bincount(own, each)[own] for each in (marked & counted, counted))
+    return np.sqrt((some + _USUAL_CAPITALS * _IMAGINED_WORDS) / (all_ + _IMAGINED_WORDS), dtype=np.float32)
