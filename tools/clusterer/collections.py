@@ -49,7 +49,7 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     stories = _stories(news)
     yield Family("namesakes", 4, [_varied(_namesakes(articles, stories, people, draw), draw) for _ in range(140)])
     yield Family("crowds", 1, [_crowd(articles, *shape, draw) for shape in _CROWDS])
-    yield Family("notes", 8, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
+    yield Family("notes", 4, [_varied(_of_one_town(_notes(articles, people, draw), draw), draw) for _ in range(400)])
     yield Family("entries", 2, [_at_most(_crowd(articles, 2 + n % 6, 60, draw), 4 + n % 40, draw) for n in range(100)])
     yield Family("few papers", 1, [_few_papers(authors, draw) for _ in range(150)])
     for name, weight in _OWN.items():
@@ -217,7 +217,7 @@ def _person_x(articles: Collection, people: list[str], draw: random.Random) -> I
         yield _at_most(_uses(articles, draw.sample(people[:pool], count), window), 800, draw)
     # Names of places and languages are more frequent, and say less about their contexts.
     common = Counter(m["entity"] for a in articles for m in a["mentions"] if m["entity"].isalpha())
-    for count, most in (30, 100), (50, 250), (25, 500), (70, 1000):
+    for count, most in (30, 100), (50, 250), (25, 500):
         names = draw.sample([name for name, _ in common.most_common(200) if name.istitle()], count)
         yield _at_most(_uses(articles, names, 300), most, draw)
 

@@ -22,6 +22,7 @@ _IMPURITY = 0.2
 # Practice merges more readily than the model will, so that it also sees what lies past the point of stopping.
 _DARING = 0.2, 0.7
 _USUAL_F1, _FEW_MENTIONS = 0.75, 300
+_LEAST_CHANCE = 0.33  # below it, wrong merges feed on each other from level to level
 _BATCH = 256
 _PASSES = 3
 _LEAST_GAIN = 0.05  # in B³
@@ -129,10 +130,9 @@ def training_examples(
 def _for_f1(examples: Examples, reachable: float) -> Examples:
     """F1 is highest if all is accepted whose chance is above half that F1 (Lipton, Elkan and Narayanaswamy, 2014).
 
-    So where mentions say little, a missed merge costs more than a wrong one. The bar falls more slowly than
-    F1, since wrong merges feed on each other from level to level.
+    So where mentions say little, a missed merge costs more than a wrong one.
     """
-    least = min(reachable / _USUAL_F1, 1) ** 0.45 / 2
+    least = min(max(reachable / (2 * _USUAL_F1), _LEAST_CHANCE), 0.5)
     same, different = examples.targets * np.float32(1 - least), (1 - examples.targets) * np.float32(least)
     return Examples(examples.features, same / (same + different), examples.weights * (same + different))
 
