@@ -34,6 +34,7 @@ from homonym.text.years import date_warning
 __all__ = ["Inputs", "ReadOptions", "each_input", "output_format", "read", "read_located", "total_size", "write"]
 
 _PLAIN_SUFFIXES = (".txt", ".text", ".md", ".markdown", ".rst")
+_MOST_STRAY_RECORDS = 1000
 
 
 def read(inputs: Inputs, *, options: ReadOptions | None = None) -> Iterator[Document]:
@@ -120,9 +121,11 @@ class DocumentReader(Reader):
             format = self.options.input_format or (detect_among_others if file.in_folder else detect)(source)
         except InputError as error:
             return iter([whole_file(source, error)])
-        if format not in PROSE:
-            return self._checked(self._read_format(format, source, file.name, span), format)
-        return self._checked(self._with_enclosures(format, source, file.name), format)
+        if format in PROSE:
+            return self._checked(self._with_enclosures(format, source, file.name), format)
+        records = self._checked(self._read_format(format, source, file.name, span), format)
+        may_be_stray = format == "jsonl" and file.in_folder and span is None and self.options.skip_bad is None
+        return self._unless_stray(records, source) if may_be_stray else records
 
     def tally(self) -> Any:
         files = self._left_out.by_cause, self._taken_for_text.by_cause
@@ -176,6 +179,19 @@ class DocumentReader(Reader):
             yield from Enclosures(source, read).opened(read(format, source, identifier))
         except InputError as error:
             yield whole_file(source, error)
+
+    def _unless_stray(self, records: Records, source: Source) -> Records:
+        """JSON in which no record has a text, such as some program's settings, is unreadable as a whole."""
+        key = self.options.text_column or "text"
+        textless: list[Bad] = []
+        for item in records:
+            if not isinstance(item, Bad) or _has_key(item.record, key) or len(textless) == _MOST_STRAY_RECORDS:
+                yield from (*textless, item)
+                yield from records
+                return
+            textless.append(item)
+        if textless:
+            yield Unreadable(source.name, textless[0].cause)
 
     def _is_brat(self, path: Path) -> bool:
         return self.options.input_format == "brat" if self.options.input_format else brat.is_brat(path)
@@ -237,3 +253,8 @@ class DocumentReader(Reader):
             start, end, quoted = (wrong[0][key] for key in ("start", "end", "text"))
             found = f"{place}: {start} to {end} is {document['text'][start:end][:80]!r}, not {quoted[:80]!r}"
             self._misquoted, self._first_misquoted = self._misquoted + len(wrong), self._first_misquoted or found
+
+
+def _has_key(record: object, key: str) -> bool:
+    """A line that is no valid JSON is still its bytes."""
+    return key in record if isinstance(record, dict) else isinstance(record, bytes) and key.encode() in record

@@ -22,8 +22,11 @@ BAD = {
     "1.bin": random.Random(0).randbytes(3000),
     "cut.txt.gz": gzip.compress(b"Vellin" * 99)[:-9],
     "list.csv": b"name,party\nOrsa Tamm,Green\n",
+    "mentions.csv": b"document,start,end,text,entity,score,cluster,cluster_score\na,0,4,Tamm,x,1,,\na,5,9,Orsa,x,1,,\n",
+    "numbers.json": b"[1, 2]",
     "page_files/a.js": b"var Vellin",
     "scan.pdf": pdf([SCAN]),
+    "settings.json": b'{"theme": "dark"}',
     "slides.pptx": zipped({"[Content_Types].xml": "", "ppt/presentation.xml": ""}),
 }
 
@@ -46,9 +49,16 @@ def test_every_file_is_read_or_named(holder):
     assert [name for name in BAD if f"{holder}/{name}" not in warned] == []
     assert "MACOSX" not in warned
     said(holder, skip_bad="bad")
-    assert [json.loads(line)["place"] for line in Path("bad").read_text().splitlines()] == [
-        f"{holder}/{n}" for n in BAD
-    ]
+    places = [json.loads(line)["place"].split(",")[0] for line in Path("bad").read_text().splitlines()]
+    assert places == [f"{holder}/{name}" for name in BAD]
+
+
+@pytest.mark.parametrize("content", ['{"id": 1}\n{"text": "Vellin"}', '{"text": 7}', '{"text": "Vel'])
+def test_a_bad_record_among_documents_still_stops_a_folder(content):
+    save("x/a.txt", "Vellin")
+    save("x/b.jsonl", content)
+    with pytest.raises(InputError, match=r"x/b.jsonl, line 1"):
+        list(read("x"))
 
 
 @pytest.mark.parametrize("name", GOOD)

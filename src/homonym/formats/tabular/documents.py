@@ -13,7 +13,8 @@ from homonym.formats.source import Source
 from homonym.formats.tabular.cells import as_text
 from homonym.formats.tabular.columns import Schema, fold
 from homonym.formats.tabular.delimited import best_fit
-from homonym.formats.tabular.records import Sheet, read_sheets
+from homonym.formats.tabular.mentions import COLUMNS
+from homonym.formats.tabular.records import Sheet, headed_sheets
 from homonym.records import Document, Located, Mention
 
 IF_ENTITIES = "If the file lists entities, give it to train as --entities FILE."
@@ -48,13 +49,29 @@ def document_schema(options: ReadOptions) -> Schema:
 
 def read_document_table(sheets: Iterator[Sheet], options: ReadOptions) -> Records:
     """A document a row; with start and end columns, neighbouring rows of one text are its mentions."""
-    for _, rows in itertools.groupby(read_sheets(sheets, document_schema(options)), _text_of_span):
+    for _, rows in itertools.groupby(_rows(sheets, options), _text_of_span):
         documents = list(map(_document, rows))
         yield from (item for item in documents if isinstance(item, Bad))
         if good := [item for item in documents if isinstance(item, Located)]:
             for other in good[1:]:
                 good[0].record["mentions"] += other.record["mentions"]
             yield good[0]
+
+
+def _rows(sheets: Iterator[Sheet], options: ReadOptions) -> Records:
+    """A table of mentions is refused by its header: a row that starts at 0 would pass for a document."""
+    for sheet in headed_sheets(sheets, document_schema(options)):
+        is_of_mentions = sheet.headers[: len(COLUMNS)] == list(COLUMNS)
+        if is_of_mentions and sheet.headers[sheet.found["text"]] == "text":
+            raise _only_mentions(sheet.name)
+        yield from sheet.records
+
+
+def _only_mentions(place: str) -> InputError:
+    return InputError(
+        f"{place}: this table has only the mentions, not their documents, so it can serve only as the prediction "
+        "in `evaluate`. For anything else, write the output as JSON Lines."
+    )
 
 
 def _text_of_span(row: Located | Bad) -> object:
@@ -94,10 +111,7 @@ def _take_span(document: Document, place: str) -> None:
     start, end, entity, cluster = ("" if (cell := document.pop(key, None)) is None else as_text(cell) for key in _SPAN)
     mention: Mention = {"start": start, "end": end}
     if "document" in document and start != "0" and int(end) - int(start) == len(document["text"]):
-        raise InputError(
-            f"{place}: this table has only the mentions, not their documents, so it can serve only as the prediction "
-            "in `evaluate`. For anything else, write the output as JSON Lines."
-        )
+        raise _only_mentions(place)
     if entity:
         mention["entity"] = None if entity == "NIL" else entity
     if cluster:
