@@ -133,7 +133,7 @@ def test_a_table_without_a_header_keeps_its_first_row():
         ("id;name;popularity\n1;Vellin;1.234\n", "line 2: .*decimal mark or a thousands"),
         ("id,name,popularity\n1,Vellin,high\n", "line 2: the popularity 'high' must be a number"),
         ("id,name\n1.23457E+11,Vellin\n", "line 2: .*spreadsheet has rounded"),
-        (b"PK\x03\x04junk", "cannot be read as an xlsx"),
+        (b"PK\x03\x04junk", "is damaged or truncated"),
         (b"PAR1junk", "cannot be read as Parquet"),
         (b"\xd0\xcf\x11\xe0junk", "is not text"),
     ],

@@ -130,7 +130,8 @@ def test_many_batches_keep_their_order_on_any_number_of_workers(model, tmp_path,
     [
         (["--column", "firm"], "The columns are 'no', 'Name', 'note'"),
         (["--column", "Name", "--threshold", "2"], "from 0 to 1"),
-        (["--column", "Name", "--format", "nif"], "cannot be written as nif"),
+        (["--column", "Name", "--format", "nif"], "--format"),
+        (["--column", "Name", "-o", "matched.xls"], "its name gives no format"),
         (["--column", "Name", "-o", "table.csv"], "also an input"),
     ],
 )

@@ -13,10 +13,12 @@ from homonym.formats.facts import unreadable_fact
 from homonym.formats.inputs import File, Given, Inputs, Reader
 from homonym.formats.jsonl import Span, is_json, read_json, to_json
 from homonym.formats.options import ReadOptions
+from homonym.formats.prose.pdf import is_pdf
+from homonym.formats.readers import sheets_of, table_format
 from homonym.formats.rejects import Bad, Records, remark, warn, without_bad
 from homonym.formats.source import Source
 from homonym.formats.tabular import parquet, xlsx
-from homonym.formats.tabular.delimited import best_fit, read_delimited
+from homonym.formats.tabular.delimited import best_fit
 from homonym.formats.tabular.records import Headed, headed_sheets
 from homonym.formats.tei.registers import Registers, registers_first
 from homonym.formats.tei.tree import is_tei
@@ -154,7 +156,7 @@ class SeenIds:
 
 
 def _is_binary(source: Source) -> bool:
-    return source.head.startswith((xlsx.MAGIC, parquet.MAGIC))
+    return source.head.startswith((xlsx.MAGIC, parquet.MAGIC)) or is_pdf(source)
 
 
 def _is_vocabulary(source: Source) -> bool:
@@ -172,16 +174,10 @@ def _storable(item: Located | Bad) -> Located | Bad:
 
 def _read_table(source: Source, schema: EntitySchema) -> Records:
     cleaner = Cleaner(schema, source.options)
-    if source.head.startswith(xlsx.MAGIC):
-        sheets = xlsx.read_xlsx(source)
-    elif source.head.startswith(parquet.MAGIC):
-        sheets = parquet.read_parquet(source)
-    else:
-        source.require_text()
-        if best_fit(source, schema).delimiter == ";":  # as where the comma is the decimal mark
-            cleaner.decimal_mark = None
-        sheets = read_delimited(source, schema)
-    for sheet in headed_sheets(sheets, schema):
+    format = table_format(source)
+    if format == "csv" and best_fit(source, schema).delimiter == ";":  # as where the comma is the decimal mark
+        cleaner.decimal_mark = None
+    for sheet in headed_sheets(sheets_of(format, source, schema), schema):
         sample = list(itertools.islice(sheet.records, _ROWS_SAMPLED))
         records = [row.record for row in sample if isinstance(row, Located)]
         cleaner.learn_marks(records, source.name)

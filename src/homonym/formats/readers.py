@@ -34,6 +34,15 @@ PROSE: dict[str, Callable[[Source, str], Parts]] = {
 
 # Text, but for machines. A saved web page brings a folder of these.
 _CODE = (".css", ".js", ".mjs", ".download", ".svg", ".ps", ".eps")
+_CALLED = {
+    "pdf": "a PDF",
+    "docx": "a Word file",
+    "html": "a web page",
+    "eml": "an e-mail",
+    "mbox": "a mailbox",
+    "zip": "a zip archive",
+    "tei": "TEI",
+}
 _DUMP = re.compile(r"\s*<(?:.*?<)??(?:\w+:)?mediawiki[\s>]", re.DOTALL)
 
 
@@ -84,6 +93,26 @@ def detect_among_others(source: Source) -> str:
     if source.suffix in _CODE:
         raise InputError(f"{source.name}: is code or a drawing, and not a document.")
     return detect(source)
+
+
+def table_format(source: Source) -> str:
+    """`xlsx`, `parquet` or `csv`, for a file that should hold a table. One that is a document is refused as such."""
+    if source.head.startswith(xlsx.MAGIC):
+        format = archive.zip_format(source)
+    elif source.head.startswith(parquet.MAGIC):
+        format = "parquet"
+    elif pdf.is_pdf(source):
+        format = "pdf"
+    elif source.suffix in (".csv", ".tsv") or source.options.delimiter or source.options.input_format:
+        format = "csv"
+    else:
+        format = "tei" if is_tei(source) else mail.mail_format(source) or ("html" if html.is_html(source) else "csv")
+    if format not in TABLE_FORMATS:
+        remedy = "Unpack it" if format == "zip" else "Copy its table into a spreadsheet, and save that as xlsx or CSV"
+        raise InputError(f"{source.name}: is {_CALLED[format]}, and not a table. {remedy}.")
+    if format == "csv":
+        source.require_text()
+    return format
 
 
 def read_format(format: str, source: Source, identifier: str) -> Records:

@@ -11,23 +11,21 @@ from typing import IO, Any
 
 import msgspec
 
-from homonym.errors import InputError, SettingsError, half_a_pair
+from homonym.errors import InputError, half_a_pair
 from homonym.formats.inputs import Inputs, each_input
-from homonym.formats.jsonl import is_json, read_json, to_json, write_array, write_lines
+from homonym.formats.jsonl import is_json, read_json, to_json
 from homonym.formats.options import TABLE_FORMATS, ReadOptions, check_choice
-from homonym.formats.readers import sheets_of
+from homonym.formats.readers import sheets_of, table_format
 from homonym.formats.rejects import Bad, warn, without_bad
 from homonym.formats.source import Source, format_suffix, open_source
 from homonym.formats.tabular import parquet, xlsx
 from homonym.formats.tabular.columns import Schema, fold
 from homonym.formats.tabular.delimited import write_csv
 from homonym.formats.tabular.records import HEADER_WITHIN, Row, is_empty
-from homonym.formats.writers import output_format
+from homonym.formats.writers import RECORD_FORMATS, named_format, write_json
 from homonym.records import Located
 from homonym.runtime.progress import progress
 from homonym.storage.files import PathLike, open_output
-
-ROW_FORMATS = (*TABLE_FORMATS, "jsonl", "json")
 
 Cells = list[Any]
 
@@ -84,11 +82,7 @@ class UserTable:
                 raise InputError(f"The table cannot be written: {half_a_pair(error)}") from error
 
     def _from_file(self, source: Source) -> Iterator[Cells | Bad]:
-        format = (
-            "xlsx" if source.head.startswith(xlsx.MAGIC) else "parquet" if source.head.startswith(parquet.MAGIC) else ""
-        )
-        if not format:
-            source.require_text()
+        if (format := table_format(source)) == "csv":
             format = source.options.input_format or ("jsonl" if is_json(source) else "csv")
             check_choice("--input-format", format, (*TABLE_FORMATS, "jsonl"))
         if format == "jsonl":
@@ -198,9 +192,7 @@ def row_format(output: PathLike | None, format: str | None) -> str:
     """CSV, unless the file's name or `format` says otherwise."""
     if format is None and format_suffix(output or "") in ("", ".txt"):
         return "csv"
-    if (format := output_format(output, format)) not in ROW_FORMATS:
-        raise SettingsError(f"A table cannot be written as {format}. Choose --format from {', '.join(ROW_FORMATS)}.")
-    return format
+    return named_format(output, format, RECORD_FORMATS)
 
 
 def as_records(header: Sequence[str], rows: Iterable[Cells]) -> Iterator[dict[str, Any]]:
@@ -211,7 +203,7 @@ def as_records(header: Sequence[str], rows: Iterable[Cells]) -> Iterator[dict[st
 def write_rows(header: list[str], types: Sequence[type], rows: Iterable[Cells], output: PathLike, format: str) -> None:
     with open_output(os.fspath(output)) as stream:
         if format in ("jsonl", "json"):
-            (write_lines if format == "jsonl" else write_array)(as_records(header, rows), stream)
+            write_json(as_records(header, rows), stream, format)
         elif format == "parquet":
             typed = ([_typed(cell, kind) for cell, kind in zip(row, types, strict=True)] for row in rows)
             parquet.write_parquet(dict(zip(_distinct(header), types, strict=True)), typed, stream)

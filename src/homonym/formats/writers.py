@@ -42,7 +42,7 @@ def named_format(output: PathLike | None, format: str | None, choices: tuple[str
     """For output that has no usual format: a file's name must say which. A pipe gets CSV."""
     suffix = format_suffix(output or "")
     name = (format or suffix[1:]).lower()
-    name = {"htm": "html", "pq": "parquet"}.get(name, name)
+    name = {"htm": "html", "pq": "parquet", "ndjson": "jsonl"}.get(name, name)
     if not name and (output is None or os.fspath(output) == STANDARD_STREAM or is_stream(output)):
         return "csv"
     if format is None and name not in choices:

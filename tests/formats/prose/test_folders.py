@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from homonym import InputError, ReadOptions, read
+from homonym import InputError, ReadOptions, match, read
 from homonym.formats import omissions
+from homonym.formats.entities import read_entities
 from tests.formats.prose.making import SCAN, docx, mail, paragraph, pdf, zipped
 from tests.formats.saving import save
 
@@ -119,3 +120,12 @@ def test_damage_anywhere_never_stops_a_folder(name):
     documents, warned = said("x")
     assert documents[-1] == {"id": "z.txt", "text": "Vellin"}
     assert len(documents) > 30 or "Left out" in warned
+
+
+@pytest.mark.parametrize("name", [*GOOD, "e.zip"])
+def test_a_document_is_not_taken_for_a_table(name):
+    path = save(name, GOOD.get(name) or zipped(GOOD))
+    with pytest.raises(InputError, match=f"{name}: is .*, and not a table"):
+        list(read_entities(path))
+    with pytest.raises(InputError, match=f"{name}: is .*, and not a table"):
+        match(None, path, column="1")
