@@ -12,6 +12,7 @@ from homonym.formats.documents import write
 from homonym.formats.entities import read_entities
 from homonym.formats.writers import write_records
 from tests.formats.tei.letters import labels, read, save, tei
+from tests.indexing.marked import PERSON, marked
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
 
@@ -168,3 +169,11 @@ def test_a_register_of_new_entities_reads_back():
     ]
     write_records(entities, "new.xml")
     assert [{key: each.record[key] for key in entities[0]} for each in read_entities("new.xml")] == entities
+
+
+def test_the_register_names_a_new_entity_as_the_index_does():
+    text = "[Mr. Halvik|+h], [Mr. Halvik|+h] and [Dorn Halvik|+h] of " + "[Vellin|+v] " * 9 + "[Vellin House|+v]"
+    results = [marked("a", text, {"+h": PERSON, "+v": {"type": "place"}})]
+    write(results, "out", format="tei")
+    in_register = [entity.record["name"] for entity in read_entities("out/new-entities.xml")]
+    assert in_register == [entry["name"] for entry in homonym.index(results)] == ["Dorn Halvik", "Vellin"]

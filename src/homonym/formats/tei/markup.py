@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from xml.sax.saxutils import escape
 
+from homonym.formats.locators import pages_of
 from homonym.formats.tei.header import OWN_ID
 from homonym.formats.tei.pointers import is_xml_id, to_xml_id
 from homonym.formats.tei.tree import NAMESPACE
@@ -64,12 +65,8 @@ def plain_file(document: Document) -> str:
 
 
 def _paragraphs(document: Document) -> Iterator[str]:
-    text, pages = document["text"], document.get("pages")
-    tags = [
-        (page["start"], f"<pb{attributes({'n': page.get('page')})}/>")
-        for page in (pages if isinstance(pages, list) else ())
-        if isinstance(page, dict) and type(page.get("start")) is int and 0 <= page["start"] <= len(text)
-    ]
+    text, pages = document["text"], zip(*pages_of(document), strict=True)
+    tags = [(start, f"<pb{attributes({'n': label})}/>") for start, label in pages if 0 <= start <= len(text)]
     for gap in _BETWEEN_PARAGRAPHS.finditer(text):
         tags += [(gap.start(), "</p>"), (gap.end(), "<p>")] * (gap.start() > 0 and gap.end() < len(text))
     position = 0

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
+
 from homonym.errors import InputError, SettingsError, half_a_pair
 from homonym.formats.options import ReadOptions
 from homonym.formats.rejects import counted, warn
@@ -21,6 +23,7 @@ from homonym.formats.tei.pointers import to_xml_id
 from homonym.formats.tei.tree import NAMESPACE, Tree, parse, read_tree
 from homonym.records import Document
 from homonym.storage.files import STANDARD_STREAM, PathLike, is_stream, open_output, write_error
+from homonym.text.kinds import PERSON, kind_of
 
 REGISTER = "new-entities.xml"
 
@@ -117,17 +120,18 @@ class _Writer:
         return tree, marker.edits
 
     def new_entities(self, present: Iterable[str] = ()) -> list[dict[str, Any]]:
-        """Each is named by its commonest form of several words, if it has one."""
         left_out = set(present)
+        clusters = {cluster: uses for cluster, uses in self._clusters.items() if to_xml_id(cluster) not in left_out}
+        if not clusters:
+            return []
+        from homonym.names.naming import choose_names  # other output starts faster without the kernels
+
+        types = [types.most_common(1)[0][0] for _, types in clusters.values()]
+        uses = {(n, name): count for n, (names, _) in enumerate(clusters.values()) for name, count in names.items()}
+        chosen = choose_names(uses, np.array([kind_of(type_) == PERSON for type_ in types]))
         return [
-            {
-                "id": cluster,
-                "name": max(names, key=lambda name: (" " in name, names[name], len(name))),
-                "names": [name for name, _ in names.most_common()],
-                "type": types.most_common(1)[0][0],
-            }
-            for cluster, (names, types) in self._clusters.items()
-            if to_xml_id(cluster) not in left_out
+            {"id": cluster, "name": name, "names": [each for each, _ in names.most_common()], "type": type_}
+            for (cluster, (names, _)), name, type_ in zip(clusters.items(), chosen, types, strict=True)
         ]
 
     def register_in(self, tree: Tree) -> list[Edit]:
