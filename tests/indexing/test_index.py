@@ -188,3 +188,12 @@ def test_the_commands_say_what_is_wrong_and_lose_nothing(cli, tmp_path, monkeypa
     assert "also an input" in cli(command, "a.jsonl", "-o", "a.jsonl").err
     assert "output of link" in cli(command, "raw.txt", "-o", "empty.csv").err
     assert cli(command, "bad.jsonl", "-o", "old.csv").code == 2 and (tmp_path / "old.csv").read_text() == "old"
+
+
+def test_a_signed_number_in_the_list_comes_back_as_it_was(tmp_path):
+    fields = {"Seat": "-1", "Change": "+2,5%", "Sum": "-1+A1"}
+    results = [of_one("Vellin", entity_name="Vellin", entity_fields=fields)]
+    for write in (homonym.index, homonym.convert):
+        write(results, tmp_path / "out.csv")
+        (row,) = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines())
+        assert [row[heading] for heading in fields] == ["-1", "+2,5%", "'-1+A1"]

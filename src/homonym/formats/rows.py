@@ -4,7 +4,6 @@ import collections
 import contextlib
 import itertools
 import os
-import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from typing import IO, Any
@@ -18,11 +17,10 @@ from homonym.formats.options import TABLE_FORMATS, ReadOptions, check_choice
 from homonym.formats.readers import sheets_of, table_format
 from homonym.formats.rejects import Bad, warn, without_bad
 from homonym.formats.source import Source, format_suffix, open_source
-from homonym.formats.tabular import parquet, xlsx
+from homonym.formats.tabular import parquet
 from homonym.formats.tabular.columns import Schema, fold
-from homonym.formats.tabular.delimited import write_csv
 from homonym.formats.tabular.records import HEADER_WITHIN, Row, is_empty
-from homonym.formats.writers import RECORD_FORMATS, named_format, write_json
+from homonym.formats.writers import RECORD_FORMATS, named_format, write_json, write_sheet
 from homonym.records import Located
 from homonym.runtime.progress import progress
 from homonym.storage.files import PathLike, open_output
@@ -31,7 +29,6 @@ Cells = list[Any]
 
 _ROWS_AT_ONCE = 4096
 _CELLS_AT_ONCE = 1 << 16
-_SIGNED_NUMBER = re.compile(r"[+-][0-9.,]*[0-9]([eE][+-]?[0-9]+)?%?")
 
 
 class UserTable:
@@ -207,11 +204,8 @@ def write_rows(header: list[str], types: Sequence[type], rows: Iterable[Cells], 
         elif format == "parquet":
             typed = ([_typed(cell, kind) for cell, kind in zip(row, types, strict=True)] for row in rows)
             parquet.write_parquet(dict(zip(_distinct(header), types, strict=True)), typed, stream)
-        elif format == "xlsx":
-            xlsx.write_xlsx(itertools.chain([header], (list(map(_flat, row)) for row in rows)), stream, "rows")
         else:
-            plain = (list(map(_delimited, row)) for row in rows)
-            write_csv(itertools.chain([header], plain), stream, "," if format == "csv" else "\t")
+            write_sheet(header, (list(map(_flat, row)) for row in rows), stream, format, "rows")
 
 
 def _width(row: Row) -> int:
@@ -234,10 +228,3 @@ def _flat(cell: object) -> object:
 
 def _typed(cell: Any, kind: type) -> object:
     return cell if cell is None or type(cell) is kind else to_json(cell) if kind is str else kind(cell)
-
-
-def _delimited(cell: object) -> object:
-    """`-12.5` is no formula, and the apostrophe that guards text would spoil it."""
-    if isinstance(cell, str):
-        return collections.UserString(cell) if cell[:1] in "+-" and _SIGNED_NUMBER.fullmatch(cell) else cell
-    return _flat(cell)

@@ -136,7 +136,12 @@ def write_table(
 ) -> None:
     if format == "parquet":
         write_parquet(columns, rows, stream)
-    elif format == "xlsx":
-        write_xlsx(itertools.chain([list(columns)], rows), stream, title)
     else:
-        write_csv(itertools.chain([list(columns)], rows), stream, "," if format == "csv" else "\t")
+        write_sheet(list(columns), rows, stream, format, title)
+
+
+def write_sheet(header: list[str], rows: Iterable[Sequence[object]], stream: BinaryIO, format: str, title: str) -> None:
+    if format == "xlsx":
+        write_xlsx(itertools.chain([header], rows), stream, title)
+    else:
+        write_csv(itertools.chain([header], rows), stream, "," if format == "csv" else "\t")

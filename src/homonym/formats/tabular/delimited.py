@@ -15,6 +15,7 @@ from homonym.formats.tabular.records import HEADER_WITHIN, Row, Sheet, find_head
 
 _EXCEL_HINT = re.compile(r'"?sep=([^"\r\n])"?[\r\n]', re.IGNORECASE)
 _FORMULA = re.compile(r"'*+(?:[\t\r]|\s*+[=+\-@＝＋－＠])")  # or what would be read back as a guarded one
+_SIGNED_NUMBER = re.compile(r"[+-][0-9.,]*[0-9]([eE][+-]?[0-9]+)?%?")
 _MOST_COLUMNS = 20_000  # a worksheet has 16,384
 
 
@@ -57,10 +58,15 @@ def write_csv(rows: Iterable[Sequence[object]], stream: BinaryIO, delimiter: str
     line = io.StringIO()
     writer = csv.writer(line, delimiter=delimiter)
     for row in rows:
-        writer.writerow([f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row])
+        writer.writerow([f"'{cell}" if isinstance(cell, str) and _needs_guard(cell) else cell for cell in row])
         stream.write(line.getvalue().encode())
         line.seek(0)
         line.truncate()
+
+
+def _needs_guard(cell: str) -> bool:
+    """`-12.5` is no formula, and an apostrophe would spoil it."""
+    return _FORMULA.match(cell) is not None and not _SIGNED_NUMBER.fullmatch(cell)
 
 
 def _unguarded(row: Row | Bad) -> Row | Bad:
