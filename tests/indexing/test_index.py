@@ -197,3 +197,22 @@ def test_a_signed_number_in_the_list_comes_back_as_it_was(tmp_path):
         write(results, tmp_path / "out.csv")
         (row,) = csv.DictReader((tmp_path / "out.csv").read_text(encoding="utf-8-sig").splitlines())
         assert [row[heading] for heading in fields] == ["-1", "+2,5%", "'-1+A1"]
+
+
+def test_an_entity_that_is_known_by_a_code_alone_is_named_by_its_mentions():
+    ids = ("pmb21", "Brack_Y", "Vellin (city)", "3M")
+    about = {id: {"entity_name": id} for id in ids}
+    text = "[Orsa Tamm|pmb21] [Ysolde Brack|Brack_Y] [Vellin|Vellin (city)] [3M|3M] [Minnesota Mining|3M]"
+    names = {entry["id"]: entry["name"] for entry in homonym.index([marked("a", text, about)])}
+    assert [names[id] for id in ids] == ["Orsa Tamm", "Ysolde Brack", "Vellin (city)", "3M"]
+
+
+def test_a_few_names_show_that_a_type_is_of_persons():
+    names = ("James Gamble", "Thomas Cornell", "Trinidad Romero", "John Wales")
+    filed = headings([of_one(name, type="sen") for name in names])
+    assert filed == ["Cornell, Thomas", "Gamble, James", "Romero, Trinidad", "Wales, John"]
+
+
+def test_partners_are_not_turned_round():
+    names = ("Halvik & Tamm", "Mr. & Mrs. Brack")
+    assert headings([of_one(name, **PERSON) for name in names]) == ["Brack, Mr. & Mrs.", "Halvik & Tamm"]

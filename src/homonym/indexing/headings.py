@@ -12,7 +12,7 @@ from homonym.text.names import without_qualifier
 
 _ROMAN = re.compile(r"[IVX]+\.?")
 _ARTICLE = re.compile(r"^the\s+(?=\w)", re.IGNORECASE)
-_EPITHET = ("of", "the")
+_NO_SURNAME = ("of", "the", "&")
 _SAINT = ("St.", "St", "Ste.")
 _TITLE = ADDRESS | RANK
 _SILENT = re.compile(r"['’ʼ\u0300-\u036f\u00ad]")
@@ -65,7 +65,8 @@ def _inverted(name: str, variants: Collection[str], flags: dict[str, int]) -> st
     known = [flags.get(word, 0) for word in words]
     first = next((place for place, each in enumerate(known[:-1]) if not each & _TITLE), len(words) - 1)
     # `Henry VIII`, `Joan of Arc` and `Ysolde B.` have no surname, but the `Duke of York` is filed under York.
-    if _ROMAN.fullmatch(words[-1]) or len(words[-1].rstrip(".")) < 2 or any(w in _EPITHET for w in words[first + 1 :]):
+    is_numeral_or_initial = _ROMAN.fullmatch(words[-1]) or len(words[-1].rstrip(".")) < 2
+    if is_numeral_or_initial or any(word in _NO_SURNAME for word in words[first + 1 :]):
         return name
     start = len(words) - 1
     while start > first + 1 and known[start - 1] & FUNCTION_WORD and words[start - 1][1:].islower():

@@ -7,6 +7,7 @@ from homonym.names.finding.documents import TYPES, chances_of_types, read_docume
 
 _DOUBT = 0.05  # in what the finder makes of a name without context
 _ROUNDS = 10
+_FEW = 3
 _SURELY, _NEARLY_ALL = 0.7, 0.9
 _PERSON = TYPES.index("person")
 
@@ -23,5 +24,9 @@ def guess_kinds(names: list[str], types: list[str]) -> list[int]:
         chances = (alone + _DOUBT) * shares
         chances /= chances.sum(axis=1, keepdims=True)
     # Turning a firm's name round hides it, so a person needs more than the best chance.
-    chances[(alone[:, _PERSON] < _SURELY) & (shares[:, _PERSON] < _NEARLY_ALL * shares.sum(axis=1)), _PERSON] = 0
+    is_among_persons = shares[:, _PERSON] >= _NEARLY_ALL * shares.sum(axis=1)
+    # Where the user gave one type to them all, a few names are enough to show it.
+    persons, sizes = np.bincount(group, chances.argmax(axis=1) == _PERSON)[group], np.bincount(group)[group]
+    is_among_persons |= np.array(list(map(bool, types))) & (sizes >= _FEW) & (persons >= _NEARLY_ALL * sizes)
+    chances[(alone[:, _PERSON] < _SURELY) & ~is_among_persons, _PERSON] = 0
     return [1 << place for place in chances.argmax(axis=1).tolist()]

@@ -4,6 +4,7 @@ keeps to a few megabytes of memory and leaves no file behind."""
 import contextlib
 import itertools
 import operator
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,7 @@ LINKED, NEW = "e", "n"  # a key is one of these and then an id, since a cluster 
 _BUFFERED = 50_000  # forms
 _ENTITIES_AT_A_TIME = 2000
 _LONGEST_FORM = 1000
+_CODE = re.compile(r"(?=.*?(?:[\d_]|[a-z][A-Z]))\S+")  # `pmb2121`, `Franklin_Ben`
 _SCHEMA = """
 PRAGMA journal_mode = OFF;
 PRAGMA cache_size = -32000;
@@ -192,6 +194,8 @@ def _entries(groups: list[list[Any]]) -> list[Entry]:
             spellings[spelled or rows[0][0][1:]] += mentions
             types[type_] += mentions
         key, *_, name, fields = rows[0]
+        if name == key[1:] and _CODE.fullmatch(name) and name not in forms:  # the model knows it by its id alone
+            name = None
         type_ = max(filter(None, types), key=types.__getitem__, default=None)
         variants = sorted(filter(None, forms), key=forms.__getitem__, reverse=True)
         uses |= {(number, spelled): count for spelled, count in spellings.items()}
