@@ -177,3 +177,11 @@ def test_the_register_names_a_new_entity_as_the_index_does():
     write(results, "out", format="tei")
     in_register = [entity.record["name"] for entity in read_entities("out/new-entities.xml")]
     assert in_register == [entry["name"] for entry in homonym.index(results)] == ["Dorn Halvik", "Vellin"]
+
+
+def test_a_new_entity_that_is_linked_later_reads_as_if_linked_at_once():
+    document = read(tei("<p>Orsa Tamm</p>"))
+    write([named(document, "Orsa Tamm", entity=None, cluster=NEW)], "first.xml")
+    (again,) = homonym.read("first.xml")
+    write([named(again, "Orsa Tamm")], "second.xml")
+    assert f"<p>{TAMM}Orsa Tamm</persName></p>" in Path("second.xml").read_text()

@@ -161,7 +161,7 @@ class Marker:
 def changed_attribute(tree: Tree, element: Element, name: str, written: str) -> Edit:
     found = _ATTRIBUTE.finditer(tree.xml, element.start, element.content_start)
     old = next(each for each in found if each[1].decode() == name)
-    return Edit(old.start(), old.end(), written.lstrip())
+    return Edit(old.start() - (not written), old.end(), written.lstrip())  # a removed one takes its space along
 
 
 def _pieces(words: list[Word], start: int, end: int, transcript: Transcript) -> list[_Piece]:
