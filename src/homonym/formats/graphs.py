@@ -1,13 +1,9 @@
 """An undirected, weighted graph as GEXF 1.2 or GraphML, written node by node and edge by edge."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
-_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_REFERENCES = {'"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}  # a parser would make spaces of these
+from homonym.formats.xml_text import DECLARATION, NOT_IN_XML, attribute_value
 
 
 class Node(NamedTuple):
@@ -26,7 +22,7 @@ class Edge(NamedTuple):
 
 
 def gexf(attributes: Mapping[str, type], nodes: Iterable[Node], edges: Iterable[Edge]) -> Iterator[str]:
-    yield _DECLARATION + '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
+    yield DECLARATION + '<gexf xmlns="http://www.gexf.net/1.2draft" version="1.2">\n'
     yield '<graph mode="static" defaultedgetype="undirected">\n<attributes class="node">\n'
     for number, (name, kind) in enumerate(attributes.items()):
         yield f'<attribute id="n{number}" title="{_text(name)}" type="{_type(kind)}"/>\n'
@@ -45,7 +41,7 @@ def gexf(attributes: Mapping[str, type], nodes: Iterable[Node], edges: Iterable[
 
 
 def graphml(attributes: Mapping[str, type], nodes: Iterable[Node], edges: Iterable[Edge]) -> Iterator[str]:
-    yield _DECLARATION + '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+    yield DECLARATION + '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
     yield '<key id="label" for="node" attr.name="label" attr.type="string"/>\n'
     for number, (name, kind) in enumerate(attributes.items()):
         yield f'<key id="n{number}" for="node" attr.name="{_text(name)}" attr.type="{_type(kind)}"/>\n'
@@ -74,4 +70,4 @@ def _ends(edge: Edge) -> str:
 
 def _text(text: str) -> str:
     """XML cannot hold control characters. They are spelled out, so that ids which differ in one stay apart."""
-    return escape(_NOT_IN_XML.sub(lambda found: f"\\u{ord(found[0]):04x}", text), _REFERENCES)
+    return attribute_value(NOT_IN_XML.sub(lambda found: f"\\u{ord(found[0]):04x}", text))

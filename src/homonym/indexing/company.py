@@ -10,7 +10,7 @@ import msgspec
 from homonym.formats.graphs import Edge, Node
 from homonym.formats.locators import pages_of
 from homonym.formats.tabular.extra import extra_columns
-from homonym.indexing.register import LINKED, NEW, Entry, Register
+from homonym.indexing.register import LINKED, NEW, Register, decode_entry
 from homonym.records import Document
 from homonym.runtime.progress import progress
 
@@ -37,7 +37,6 @@ _HEAVIEST_FIRST = """
 SELECT a.id, b.id, weight, documents, a.name, b.name FROM edges
 JOIN nodes a ON a.number = source JOIN nodes b ON b.number = target ORDER BY weight DESC, source, target
 """
-_decode_entry = msgspec.json.Decoder(Entry).decode
 
 
 class Graph:
@@ -81,7 +80,7 @@ class Graph:
 
         def each() -> Iterator[Node]:
             for id_, stored in self._database.execute("SELECT id, entry FROM nodes"):
-                entry = _decode_entry(stored)
+                entry = decode_entry(stored)
                 own = [getattr(entry, name) for name in NODE_COLUMNS]
                 yield Node(id_, entry.name, [*own, *map(entry.fields.get, extra)])
 

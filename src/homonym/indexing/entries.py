@@ -10,7 +10,7 @@ import msgspec
 from homonym.formats.tabular.extra import extra_columns
 from homonym.indexing.headings import filing_key, first_word, headings
 from homonym.indexing.places import Places
-from homonym.indexing.register import Entry, Register
+from homonym.indexing.register import Entry, Register, decode_entry
 from homonym.records import Document
 from homonym.runtime.progress import Advance, progress
 from homonym.text.kinds import PERSON
@@ -26,7 +26,6 @@ _COLUMNS: dict[str, type] = {
     **dict.fromkeys(("variants", "found_in", "pages", "lines"), str),
 }
 _LONGEST_CELL = 32_000  # a spreadsheet holds 32,767 characters
-_decode_entry = msgspec.json.Decoder(Entry).decode
 
 
 class Place(NamedTuple):
@@ -79,7 +78,7 @@ class Index:
     def entries(self, advance: Advance) -> Iterator[Filed]:
         query = "SELECT filed, heading, number, entry FROM entries ORDER BY filed, heading, number"
         for filed, heading, number, entry in self._database.execute(query):
-            yield Filed(filed, heading, number, _decode_entry(entry))
+            yield Filed(filed, heading, number, decode_entry(entry))
             advance(1)
 
     def references(self) -> Iterator[Reference]:

@@ -67,6 +67,9 @@ class Entry(NamedTuple):
         return "new" if self.key[0] == NEW else "linked"
 
 
+decode_entry = msgspec.json.Decoder(Entry).decode
+
+
 class Register:
     def __init__(self, database: sqlite3.Connection, types: Sequence[str]) -> None:
         self.database, self._types = database, types

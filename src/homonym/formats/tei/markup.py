@@ -9,22 +9,21 @@ from homonym.formats.locators import pages_of
 from homonym.formats.tei.header import OWN_ID
 from homonym.formats.tei.pointers import is_xml_id, to_xml_id
 from homonym.formats.tei.tree import NAMESPACE
+from homonym.formats.xml_text import DECLARATION, NOT_IN_XML, attribute_value
 from homonym.records import Document
 from homonym.text.kinds import ORGANIZATION, PERSON, PLACE, kind_of
 from homonym.text.years import date_of
 
-DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 NAME_ELEMENTS = {PERSON: "persName", PLACE: "placeName", ORGANIZATION: "orgName"}
 
 _LISTS = {PERSON: ("listPerson", "person"), PLACE: ("listPlace", "place"), ORGANIZATION: ("listOrg", "org")}
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BETWEEN_PARAGRAPHS = re.compile(r"\r?\n(?:[ \t]*\r?\n)+")
 _ISO_DATE = re.compile(r"(?!0000)\d{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)?(?=$|[T ])")
 
 
 def in_xml(text: str) -> str:
     """A control character, which XML cannot hold, becomes a space, so that offsets stay."""
-    return _NOT_IN_XML.sub(" ", text)
+    return NOT_IN_XML.sub(" ", text)
 
 
 def escaped(text: object) -> str:
@@ -32,8 +31,7 @@ def escaped(text: object) -> str:
 
 
 def attributes(values: Mapping[str, object]) -> str:
-    quoted = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
-    return "".join(f' {name}="{escape(in_xml(str(value)), quoted)}"' for name, value in values.items())
+    return "".join(f' {name}="{attribute_value(in_xml(str(value)))}"' for name, value in values.items())
 
 
 def header(title: object, source: str = "<p>Made by homonym.</p>", profile: str = "") -> str:

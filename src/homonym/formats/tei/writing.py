@@ -18,9 +18,10 @@ from homonym.formats.source import open_source
 from homonym.formats.tei.corpus import as_member
 from homonym.formats.tei.documents import digest_of, parts_of, transcript_of
 from homonym.formats.tei.marking import Edit, Marker, edited
-from homonym.formats.tei.markup import DECLARATION, header, in_xml, plain_file, register, register_file
+from homonym.formats.tei.markup import header, in_xml, plain_file, register, register_file
 from homonym.formats.tei.pointers import to_xml_id
 from homonym.formats.tei.tree import NAMESPACE, Tree, parse, read_tree
+from homonym.formats.xml_text import DECLARATION
 from homonym.records import Document
 from homonym.storage.files import STANDARD_STREAM, PathLike, is_stream, open_output, write_error
 from homonym.text.kinds import PERSON, kind_of
