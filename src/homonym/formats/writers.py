@@ -42,7 +42,7 @@ def named_format(output: PathLike | None, format: str | None, choices: tuple[str
     """For output that has no usual format: a file's name must say which. A pipe gets CSV."""
     suffix = format_suffix(output or "")
     name = (format or suffix[1:]).lower()
-    name = {"htm": "html", "pq": "parquet"}.get(name, name)
+    name = {"htm": "html", "pq": "parquet", "ndjson": "jsonl"}.get(name, name)
     if not name and (output is None or os.fspath(output) == STANDARD_STREAM or is_stream(output)):
         return "csv"
     if format is None and name not in choices:
@@ -136,7 +136,12 @@ def write_table(
 ) -> None:
     if format == "parquet":
         write_parquet(columns, rows, stream)
-    elif format == "xlsx":
-        write_xlsx(itertools.chain([list(columns)], rows), stream, title)
     else:
-        write_csv(itertools.chain([list(columns)], rows), stream, "," if format == "csv" else "\t")
+        write_sheet(list(columns), rows, stream, format, title)
+
+
+def write_sheet(header: list[str], rows: Iterable[Sequence[object]], stream: BinaryIO, format: str, title: str) -> None:
+    if format == "xlsx":
+        write_xlsx(itertools.chain([header], rows), stream, title)
+    else:
+        write_csv(itertools.chain([header], rows), stream, "," if format == "csv" else "\t")

@@ -5,25 +5,25 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from xml.sax.saxutils import escape
 
+from homonym.formats.locators import pages_of
 from homonym.formats.tei.header import OWN_ID
 from homonym.formats.tei.pointers import is_xml_id, to_xml_id
 from homonym.formats.tei.tree import NAMESPACE
+from homonym.formats.xml_text import DECLARATION, NOT_IN_XML, attribute_value
 from homonym.records import Document
 from homonym.text.kinds import ORGANIZATION, PERSON, PLACE, kind_of
 from homonym.text.years import date_of
 
-DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 NAME_ELEMENTS = {PERSON: "persName", PLACE: "placeName", ORGANIZATION: "orgName"}
 
 _LISTS = {PERSON: ("listPerson", "person"), PLACE: ("listPlace", "place"), ORGANIZATION: ("listOrg", "org")}
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _BETWEEN_PARAGRAPHS = re.compile(r"\r?\n(?:[ \t]*\r?\n)+")
 _ISO_DATE = re.compile(r"(?!0000)\d{4}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01]))?)?(?=$|[T ])")
 
 
 def in_xml(text: str) -> str:
     """A control character, which XML cannot hold, becomes a space, so that offsets stay."""
-    return _NOT_IN_XML.sub(" ", text)
+    return NOT_IN_XML.sub(" ", text)
 
 
 def escaped(text: object) -> str:
@@ -31,8 +31,7 @@ def escaped(text: object) -> str:
 
 
 def attributes(values: Mapping[str, object]) -> str:
-    quoted = {'"': "&quot;", "\n": "&#10;", "\r": "&#13;", "\t": "&#9;"}
-    return "".join(f' {name}="{escape(in_xml(str(value)), quoted)}"' for name, value in values.items())
+    return "".join(f' {name}="{attribute_value(in_xml(str(value)))}"' for name, value in values.items())
 
 
 def header(title: object, source: str = "<p>Made by homonym.</p>", profile: str = "") -> str:
@@ -64,12 +63,8 @@ def plain_file(document: Document) -> str:
 
 
 def _paragraphs(document: Document) -> Iterator[str]:
-    text, pages = document["text"], document.get("pages")
-    tags = [
-        (page["start"], f"<pb{attributes({'n': page.get('page')})}/>")
-        for page in (pages if isinstance(pages, list) else ())
-        if isinstance(page, dict) and type(page.get("start")) is int and 0 <= page["start"] <= len(text)
-    ]
+    text, pages = document["text"], zip(*pages_of(document), strict=True)
+    tags = [(start, f"<pb{attributes({'n': label})}/>") for start, label in pages if 0 <= start <= len(text)]
     for gap in _BETWEEN_PARAGRAPHS.finditer(text):
         tags += [(gap.start(), "</p>"), (gap.end(), "<p>")] * (gap.start() > 0 and gap.end() < len(text))
     position = 0
