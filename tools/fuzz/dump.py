@@ -16,10 +16,12 @@ from tools.fuzz.mutation import edit, save
 LONGEST = 300
 
 _STREAMS = [
-    b'<?xml version="1.0" encoding="utf-8"?><mediawiki xml:lang="en"><siteinfo><base>http://wiki.example/wiki/A</base>'
+    b'<?xml version="1.0" encoding="utf-8"?><mediawiki xml:lang="zh"><siteinfo><base>http://wiki.example/wiki/A</base>'
     b'<namespaces><namespace key="6">File</namespace></namespaces></siteinfo>',
     b"<page><title>A</title><ns>0</ns><id>1</id><revision><text>[[B|b]] &amp; {{c}}</text></revision></page>",
     b'<page><title>B</title><redirect title="A"/><revision><text>#REDIRECT [[A]]</text></revision></page>',
+    b"<page><title>C</title><revision><text>{{Infobox a|birth_date={{b|1890|3|2}}}} [[C D|-{zh-cn:a;zh-tw:b}-]] "
+    b"{{coord|1|2|N|3|4|E|display=title}} {{surname}} [[Category:1950 deaths]]</text></revision></page>",
     b"</mediawiki>",
 ]
 

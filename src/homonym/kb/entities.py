@@ -93,7 +93,7 @@ def is_entity(flags: Bytes, partial: bool) -> Bools:
 
 
 def select_entities(ids: Table, partial: bool, items: Table) -> Table:
-    """The entities among a block of ids, with what Wikidata says of them."""
+    """The entities among a block of ids, with what Wikidata says of them. It overrules a page, but not a list."""
     chosen = take(ids, np.flatnonzero(is_entity(ids["flags"], partial)))
     blob, bounds = chosen["record"].values.tobytes(), chosen["record"].bounds.tolist()
     records = [b""] * len(chosen["key"])
@@ -103,7 +103,8 @@ def select_entities(ids: Table, partial: bool, items: Table) -> Table:
         item = look_up(items["key"], keys)
         rows = np.flatnonzero(item >= 0)
         for row, facts in zip(rows.tolist(), to_strings(take(items["facts"], item[rows])), strict=True):
-            records[row] = msgspec.json.encode(msgspec.json.decode(facts) | msgspec.json.decode(records[row] or b"{}"))
+            said, own = msgspec.json.decode(facts), msgspec.json.decode(records[row] or b"{}")
+            records[row] = msgspec.json.encode(said | own if chosen["flags"][row] & LISTED else own | said)
     return {name: chosen[name] for name in Entities._fields} | {"record": from_bytes(records)}
 
 

@@ -55,18 +55,23 @@ def shard_of_pages(pages: Sequence["Page"]) -> Table:
     texts: list[_Text] = []
     names: list[tuple[str, str]] = []
     for page in pages:
+        if page.redirect == "":  # like a disambiguation page, it is no entity, and links to it say nothing
+            ids.append(_Id(page.title, DISAMBIGUATION))
+            continue
         if page.redirect is not None:
             ids += [_Id(page.title, REDIRECT, redirect=page.redirect), _Id(page.redirect, REDIRECT_TARGET)]
             continue
         texts.append(_Text(page.title, page.text, page.links))
+        names += page.names
         if page.disambiguation:
             ids.append(_Id(page.title, DISAMBIGUATION))
             names += _disambiguation_names(page)
         else:
-            record = msgspec.json.encode({"description": _opening(page.text)})
+            record = msgspec.json.encode({"description": _opening(page.text)} | (page.facts or {}))
             ids.append(_Id(page.title, ARTICLE, record=record, page=page.id or -1))
     uses = Counter([link[2] for text in texts for link in text.mentions])
-    return _shard(WIKI_PAGE, texts, ids, uses, names)
+    left_out = sum(page.disambiguation for page in pages)
+    return _shard(WIKI_PAGE, texts, ids, uses, names) | {"left_out": np.array([left_out])}
 
 
 def shard_of_documents(documents: Sequence[Located]) -> Table:

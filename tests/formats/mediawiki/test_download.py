@@ -1,15 +1,19 @@
+import gzip
 import hashlib
 import json
 import random
+import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import pytest
 
+import homonym
 from homonym.errors import HomonymWarning, InputError, SettingsError
 from homonym.formats.mediawiki import transfer
 from homonym.formats.mediawiki.download import fetch_dump, is_wiki_name
+from tests.formats.mediawiki.dumps import multistream, page
 
 CONTENT = random.Random(0).randbytes(50_000)
 EXPORTS = "/other/mediawiki_content_current/toywiki/"
@@ -55,13 +59,17 @@ class Mirror(ThreadingHTTPServer):
             self.files.get(folder, b'<a href="../">../</a>') + f'<a href="{date}/">{date}/</a>'.encode()
         )
 
-    def add_legacy(self, date, status="done", endings=(".xml.bz2",)):
+    def add_legacy(self, date, status="done", endings=(".xml.bz2",), dump=CONTENT, table=None):
         self.list("/toywiki/", date)
         names = [f"toywiki-{date}-pages-articles-multistream{ending}" for ending in (*endings, "-index.txt.bz2")]
-        files = {name: {"sha1": hashlib.sha1(CONTENT).hexdigest()} for name in names}
+        files = {name: {"sha1": hashlib.sha1(dump).hexdigest()} for name in names}
         jobs = {"articlesmultistreamdump": {"status": status, "files": files}, "other": {"status": "waiting"}}
+        if table:
+            name = f"toywiki-{date}-page_props.sql.gz"
+            jobs["pagepropstable"] = {"status": "done", "files": {name: {"sha1": hashlib.sha1(table).hexdigest()}}}
+            self.files[f"/toywiki/{date}/{name}"] = table
         self.files[f"/toywiki/{date}/dumpstatus.json"] = json.dumps({"jobs": jobs}).encode()
-        self.files |= {f"/toywiki/{date}/{name}": CONTENT for name in names}
+        self.files |= {f"/toywiki/{date}/{name}": dump for name in names}
 
     def add_export(self, date, names=("toywiki-p10p19.xml.bz2", "toywiki-p9p9.xml.bz2")):
         self.list(EXPORTS, date)
@@ -80,6 +88,7 @@ def mirror(tmp_path, monkeypatch):
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         monkeypatch.setenv("HOMONYM_MIRROR", f"http://127.0.0.1:{server.server_port}")
         monkeypatch.setenv("HOMONYM_DUMPS", str(tmp_path / "dumps"))
+        monkeypatch.setenv("HOMONYM_CONTACT", "me@wiki.example")
         monkeypatch.setenv("no_proxy", "*")
         monkeypatch.setattr(transfer, "time", SimpleNamespace(sleep=server.pauses.append, time=lambda: 0))
         server.add_legacy("20261001")
@@ -87,8 +96,7 @@ def mirror(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_the_newest_complete_dump_is_fetched_once(mirror, monkeypatch):
-    monkeypatch.setenv("HOMONYM_CONTACT", "me@wiki.example")
+def test_the_newest_complete_dump_is_fetched_once(mirror):
     mirror.add_legacy("20261101")
     mirror.add_export("2026-11-01")
     mirror.add_legacy("20261120", "in-progress")
@@ -100,6 +108,38 @@ def test_the_newest_complete_dump_is_fetched_once(mirror, monkeypatch):
     assert all(
         h["User-Agent"].startswith("homonym/") and "(me@wiki.example)" in h["User-Agent"] for _, h in mirror.requests
     )
+
+
+def test_a_missing_contact_is_asked_for_and_not_invented(mirror, monkeypatch):
+    monkeypatch.delenv("HOMONYM_CONTACT")
+    mirror.lasting_fault = (403, {})
+    with pytest.warns(HomonymWarning, match="HOMONYM_CONTACT"), pytest.raises(InputError, match="HOMONYM_CONTACT"):
+        fetch_dump("toywiki")
+    assert not re.search("@|http:|https:", mirror.requests[0][1]["User-Agent"])
+
+
+def test_the_nearest_table_joins_a_dump_even_once_that_is_cached(mirror):
+    mirror.add_export("2026-12-01")
+    files = fetch_dump("toywiki")
+    mirror.add_legacy("20261101", table=b"older")
+    mirror.add_legacy("20261120", "in-progress", table=b"nearer")
+    *dump, table = fetch_dump("toywiki")
+    assert (dump, table.read_bytes(), len(mirror.ranges())) == (files, b"nearer", 2)
+    assert fetch_dump("toywiki") == fetch_dump("toywiki", date="2026-12-01") == [*dump, table]
+
+
+def test_a_table_that_cannot_be_had_does_not_stop_the_dump(mirror):
+    mirror.add_legacy("20261101", table=b"gone")
+    del mirror.files["/toywiki/20261101/toywiki-20261101-page_props.sql.gz"]
+    assert [path.suffix for path in fetch_dump("toywiki")] == [".bz2"]
+
+
+def test_training_on_a_name_uses_the_table(mirror, tmp_path):
+    pages = [page("Vellin", "[[Port Vellin]]", extra="<id>1</id>"), page("Port Vellin", "A port.", extra="<id>2</id>")]
+    table = b"INSERT INTO `page_props` VALUES (1,'disambiguation','',NULL),(2,'wikibase_item','Q2',NULL);"
+    mirror.add_legacy("20261101", dump=multistream(pages), table=gzip.compress(table))
+    model = homonym.train("toywiki", tmp_path / "model", method="prior")
+    assert (model.entity("Vellin"), model.entity("Port Vellin")["qid"]) == (None, "Q2")
 
 
 def test_dumps_in_several_files_come_in_page_order(mirror):
@@ -183,9 +223,6 @@ def test_mistakes_and_refusals_are_explained(mirror):
         fetch_dump("toywiki", date="November")
     with pytest.raises(SettingsError, match="https://"):
         fetch_dump("toywiki", mirror="/srv/dumps")
-    mirror.lasting_fault = (403, {})
-    with pytest.raises(InputError, match="HOMONYM_CONTACT"):
-        fetch_dump("toywiki")
 
 
 def test_a_local_file_wins_over_a_wiki_of_its_name(tmp_path, monkeypatch):

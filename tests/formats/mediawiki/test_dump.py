@@ -133,7 +133,6 @@ def test_old_and_new_schemas_give_the_same_pages(saved):
         page("Velin", "#redirect: [[vellin#History]]"),
         page("Welin", "#WEITERLEITUNG [[Vellin]]"),
         page("Talk:Vellin", "talk"),
-        page("Shortcut", "#REDIRECT [[Help:Links]]"),
         page("Vellin: The Film", "# [[Vellin]]"),
     ]
     new = [
@@ -171,15 +170,73 @@ def test_page_addresses_follow_the_main_page(saved, base, prefix):
     )
 
 
+@pytest.mark.parametrize(
+    ("site", "database", "language"),
+    [
+        ({"language": "zh-Hant"}, None, "zh"),
+        ({"language": "", "base": "http://tr.wikipedia.org/wiki/Ana_Sayfa"}, "trwiki", "tr"),
+    ],
+)
+def test_an_old_header_is_completed_from_its_address(saved, site, database, language):
+    site = read_site(saved(plain([], **site)))
+    assert (site.database, site.language) == (database, language)
+
+
+@pytest.mark.parametrize(
+    ("language", "wikitext", "text"),
+    [
+        ("zh", "在-{zh-hans:悉尼;zh-hant:雪梨}-。", "在悉尼。"),
+        ("zh", "-{A|zh-cn:悉尼; zh-tw:雪梨;}- -{悉尼=>zh-tw:雪梨}-", "悉尼 悉尼"),
+        ("zh", "-{H|zh-cn:悉尼;zh-tw:雪梨}--{T|zh-cn:悉尼;zh-tw:雪梨}-在-{}-此", "在此"),
+        ("zh", "-{zh-cn:-{悉}-尼;zh-tw:雪梨}- -{R|zh-cn:a}- -{zh;zh-hans|b}-", "悉尼 zh-cn:a b"),
+        ("sr", "-{sr-ec:Сиднеј;sr-el:Sidnej}- -{Note: [[a|b]]}- -{{{lang|en|c}}}-", "Сиднеј Note: b c"),
+        ("sr", "a-{{lang|en|b}}-c <nowiki>-{d}-</nowiki> -{open", "a-b-c -{d}- -{open"),
+        ("en", "-{x}-", "-{x}-"),
+    ],
+)
+def test_one_variant_is_the_text(saved, language, wikitext, text):
+    assert [each.text for each in read_pages(saved(plain([page("A", wikitext)], language=language)))] == [text]
+
+
+@pytest.mark.parametrize(
+    ("wikitext", "facts"),
+    [
+        ("[[Category:1890 births|Brack]] [[Category:1950_deaths]]", {"born": "1890", "died": "1950"}),
+        ("[[Category:63 BC births]] [[Category:14 deaths]]", {"born": "63 BC", "died": "AD 14"}),
+        ("[[Catégorie:Naissance en mars 1890]] [[Category:1950年没]]", {"born": "1890", "died": "1950"}),
+        (
+            "{{Infobox scientist\n| birth_date = {{Birth date|df=y|1890|3|2}}\n| death_date = 4 May 1950\n}}"
+            "[[Category:1890 births]]",
+            {"born": "1890-03-02", "died": "1950"},
+        ),
+        ("{{Infobox person|death_date={{death date and age|1950|5|4|1890|3|2}}}}", {"died": "1950-05-04"}),
+        ("[[Category:1890 births]] [[Category:1892 births]] [[:Category:1950 deaths]]", None),
+        ("{{birth date|1890|3|2}} <!-- [[Category:1890 births]] --> [[Category:1890s births]]", None),
+        (
+            "{{Infobox settlement <!-- a -->\n|coordinates={{coord|51.5|-0.25}}}} {{Infobox river}}",
+            {"type": "settlement", "lat": 51.5, "lon": -0.25},
+        ),
+        ("{{Coord|12|30|S|18|15|36|E|display=title}}", {"lat": -12.5, "lon": 18.26}),
+        ("{{coor title dm|51|30|N|0|15|W|type:city}}", {"lat": 51.5, "lon": -0.25}),
+        ("{{Coordinate|NS=52/30//N|EW=13/15/0/E|type=city}}", {"lat": 52.5, "lon": 13.25}),
+        ("{{coord|1|2}} {{coord|1|2|globe:moon|display=title}} {{coord|91|2|display=title}}", None),
+    ],
+)
+def test_a_page_states_its_facts(saved, wikitext, facts):
+    person = {"type": "person"} if facts and {"born", "died"} & set(facts) else {}
+    assert [each.facts for each in read_pages(saved(plain([page("A", wikitext)])))] == [facts and facts | person]
+
+
 def test_documents_follow_redirects_and_skip_loops_and_disambiguation_pages(saved):
     redirects = {"Velin": "Old Vellin", "Old Vellin": "Vellin (city)", "In": "A", "A": "B", "B": "A", "V": "Vellin"}
     pages = [
-        page("Ferry", "[[Velin]] [[In]] [[V]] [[Tamm (disambiguation)]] [[Missing]]"),
+        page("Ferry", "[[Velin]] [[In]] [[V]] [[Tamm (disambiguation)]] [[Missing]] [[Aid]]"),
+        page("Aid", "#REDIRECT [[Help:Links]]"),
         page("Vellin", "[[Vellin (city)]] {{disambig}}"),
         *(page(title, f"#REDIRECT [[{target}]]") for title, target in redirects.items()),
     ]
     mentions = [{"start": 0, "end": 5, "entity": "Vellin (city)"}, {"start": 33, "end": 40, "entity": "Missing"}]
-    expected = [{"id": "Ferry", "text": "Velin In V Tamm (disambiguation) Missing", "mentions": mentions}]
+    expected = [{"id": "Ferry", "text": "Velin In V Tamm (disambiguation) Missing Aid", "mentions": mentions}]
     assert list(resolve_documents(saved(plain(pages)))) == expected
     assert list(resolve_documents(saved(plain(pages[::-1])))) == expected
 

@@ -6,6 +6,7 @@ import pytest
 from homonym.errors import InputError
 from homonym.formats.mediawiki.dump import Site
 from homonym.formats.mediawiki.wikidata import Item, is_wikidata, read_items
+from homonym.text.kinds import PERSON, PLACE, kind_of
 
 SITE = Site(database="enwiki")
 TABLE = r"""-- MySQL dump
@@ -13,29 +14,49 @@ TABLE = r"""-- MySQL dump
 CREATE TABLE `page_props` (`pp_page` int);
 INSERT INTO `page_props` VALUES (1,'title','(9,\'wikibase_item\',\'Q9\',',NULL),(1,'wikibase_item','Q11',NULL);
 INSERT INTO `page_props` VALUES
-(2,'wikibase_item','Q22',NULL);
+(2,'wikibase_item','Q22',NULL),(9999,'disambiguation','',NULL);
 """
 
 
-def instance_of(value, rank="normal"):
+def statement(value, rank="normal"):
     return {"rank": rank, "mainsnak": {"datavalue": {"value": value}} if value else {"snaktype": "novalue"}}
 
 
 TYPES = [
-    instance_of({"id": "Q5"}),
-    instance_of({"numeric-id": 6}),
-    instance_of({"id": "Q7"}, "deprecated"),
-    instance_of(None),
+    statement({"id": "Q5"}),
+    statement({"numeric-id": 6}),
+    statement({"id": "Q7"}, "deprecated"),
+    statement(None),
 ]
+LIFE = {
+    "P569": [
+        statement({"time": "+1889-01-01T00:00:00Z", "precision": 11}),
+        statement({"time": "+1890-03-02T00:00:00Z", "precision": 11}, "preferred"),
+    ],
+    "P570": [
+        statement({"time": "+2000-00-00T00:00:00Z", "precision": 7}),
+        statement({"time": "+00000001950-01-01T00:00:00Z", "precision": 9}),
+    ],
+}
+CITY = {"P625": [statement({"latitude": 51, "longitude": -0.25, "globe": "http://www.wikidata.org/entity/Q2"})]}
+CRATER = {"P625": [statement({"latitude": 5, "longitude": 6, "globe": "http://www.wikidata.org/entity/Q405"})]}
 ENTITIES = [
-    {"type": "item", "id": "Q11", "claims": {"P31": TYPES}, "sitelinks": {"enwiki": {"title": "Orsa Tamm"}}},
-    {"type": "item", "id": "Q22", "claims": [], "sitelinks": {"enwiki": {"title": "Vellin"}}},
+    {"type": "item", "id": "Q11", "claims": {"P31": TYPES} | LIFE, "sitelinks": {"enwiki": {"title": "Orsa Tamm"}}},
+    {"type": "item", "id": "Q22", "claims": CITY, "sitelinks": {"enwiki": {"title": "Vellin"}}},
     {"type": "item", "id": "Q33", "labels": {"en": "enwiki"}, "sitelinks": []},
     {"type": "item", "id": "Q44", "sitelinks": {"enwikinews": {"title": "Vellin"}}},
+    {"type": "item", "id": "Q55", "claims": CRATER, "sitelinks": {"enwiki": {"title": "Brack"}}},
+    {"type": "item", "id": "Q66", "claims": [], "sitelinks": {"enwiki": {"title": "Sarn"}}},
 ]
 LINES = [json.dumps(entity) for entity in ENTITIES]
 ARRAY = "[\n" + ",\n".join(LINES) + "\n]\n"
-ITEMS = [Item(None, "Orsa Tamm", "Q11", ["Q5", "Q6"]), Item(None, "Vellin", "Q22", [])]
+ITEMS = [
+    Item(None, "Orsa Tamm", {"qid": "Q11", "type": ["Q5", "Q6"], "born": "1890-03-02", "died": "1950"}),
+    Item(None, "Vellin", {"qid": "Q22", "lat": 51, "lon": -0.25}),
+    Item(None, "Brack", {"qid": "Q55"}),
+    Item(None, "Sarn", {"qid": "Q66"}),
+]
+ROWS = [Item(1, None, {"qid": "Q11"}), Item(2, None, {"qid": "Q22"}), Item(9999, None, {}, True)]
 
 
 @pytest.fixture
@@ -49,7 +70,7 @@ def saved(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "items"),
-    [(TABLE, [Item(1, None, "Q11", []), Item(2, None, "Q22", [])]), (ARRAY, ITEMS), ("\n".join(LINES), ITEMS)],
+    [(TABLE, ROWS), (ARRAY, ITEMS), ("\n".join(LINES), ITEMS)],
     ids=["table", "array", "lines"],
 )
 def test_items_are_read_however_the_file_was_saved(saved, text, items):
@@ -58,8 +79,8 @@ def test_items_are_read_however_the_file_was_saved(saved, text, items):
         assert list(read_items(saved(variant), SITE)) == items
 
 
-def test_an_old_dump_is_matched_by_its_address(saved):
-    assert list(read_items(saved(ARRAY), Site(url_prefix="http://en.wikipedia.org/wiki/"))) == ITEMS
+def test_common_classes_are_understood_wherever_they_stand():
+    assert [kind_of(types) for types in (["Q5", "Q6"], ["Q515", "Q6"], ["Q6"])] == [PERSON, PLACE, 0]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +89,7 @@ def test_an_old_dump_is_matched_by_its_address(saved):
         (TABLE, Site(database="dewiki"), "table of enwiki, but the dump is of dewiki"),
         (TABLE[:-9], SITE, "truncated"),
         (ARRAY[:-2], SITE, "truncated"),
-        (ARRAY[:-9], SITE, "line 5"),
+        (ARRAY[:-9], SITE, "line 7"),
         (ARRAY.replace('"Vellin"', "7"), SITE, "line 3"),
         (ARRAY, Site(), "dbname"),
     ],
@@ -86,6 +107,7 @@ def test_other_files_are_not_wikidata(saved, text):
 def test_real_files_read(data):
     folder, site = data / "formats" / "wikidata", Site(database="rmwiki")
     items = {path.name: list(read_items(path, site)) for path in folder.iterdir() if is_wikidata(path)}
-    assert items["rmwiki-20240301-page_props.sql.gz"][1] == Item(799, None, "Q72", [])
-    assert items["sample_wikidata_items.json.bz2"][0][1:3] == ("Belgia", "Q31")
+    assert items["rmwiki-20240301-page_props.sql.gz"][1] == Item(799, None, {"qid": "Q72"})
+    assert items["sample_wikidata_items.json.bz2"][0].title == "Belgia"
+    assert items["sample_wikidata_items.json.bz2"][0].facts.items() >= {"qid": "Q31", "lat": 51, "lon": 5}.items()
     assert items["sample-dump-20150815.json.gz"] == []  # its entities have no sitelinks

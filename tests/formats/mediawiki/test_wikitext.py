@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from homonym.formats.mediawiki.dump import Site, parse_pages, read_site, split_dump
+from homonym.formats.mediawiki.names import SIGN_TEMPLATES
 from homonym.formats.mediawiki.wikitext.pages import to_plain_text
 
 GERMAN = Site(namespaces=((6, "Datei"), (14, "Kategorie"), (2, "Benutzer")))
@@ -14,7 +15,7 @@ RUSSIAN = Site(namespaces=((6, "Файл"), (14, "Категория"), (10, "Ш
 
 def shown(wikitext, site=None):
     """The text, with each link as ‹label→target›."""
-    text, links, _ = to_plain_text([wikitext], site or Site())[0]
+    text, links, *_ = to_plain_text([wikitext], site or Site())[0]
     for start, end, target in reversed(links):
         text = f"{text[:start]}‹{text[start:end]}→{target}›{text[end:]}"
     return text
@@ -71,6 +72,68 @@ def test_wikitext_shows_what_a_reader_sees(wikitext, expected):
     assert shown(wikitext) == expected
 
 
+@pytest.mark.parametrize(
+    ("wikitext", "expected"),
+    [
+        ("Route{{nbsp}}66 ran north{{snd}}once", "Route 66 ran north – once"),
+        ("1890{{ndash}}1950, a{{·}}b, Hawai{{okina}}i, ferry{{shy}}boat", "1890–1950, a · b, Hawaiʻi, ferryboat"),
+        ("''Lumen''{{'s}} a{{=}}b", "Lumen's a=b"),
+        ("a{{x}}{{y}}b{{x}}''é''{{x}}&eacute;{{x}}[[c]]{{x}}d{{x}}, e", "a b é é ‹c→C› d, e"),
+        ("порт{{x}}река 서울{{x}}부산 東京{{efn|注}}は", "порт река 서울 부산 東京は"),
+        ("{{convert|5|to|7|km|mi}}, {{cvt|5|to(-)|7|km|0|abbr=on}}", "5 to 7 km, 5 to 7 km"),
+        ("{{convert|5|ft|6|in|m}}, {{convert|2|x|3|x|4|m|ft}}", "5 ft 6 in, 2 x 3 x 4 m"),
+        ("{{convert|-6|C|0}}, {{convert|9|abbr=on|m|0|sp=us}}, {{convert|9|m|ft|1}}", "-6 C, 9 m, 9 m"),
+        ("{{formatnum:12000}} {{FORMATNUM: 7|R}} {{#if:a|b}} {{DEFAULTSORT:c}}", "12000 7"),
+        ("{{Template:nowrap|a}} {{lang-de|Hafen|harbour}}", "a Hafen"),
+        ("{{sortname|Dorn|Halvik}}", "‹Dorn Halvik→Dorn Halvik›"),
+        ("{{sortname|Dorn|Halvik|D. Halvik|Halvik}}", "‹Dorn Halvik→D. Halvik›"),
+        ("{{sortname|Dorn|Halvik||Halvik|dab=judge}} sat", "‹Dorn Halvik→Dorn Halvik (judge)› sat"),
+        ("{{sortname|Dorn|Halvik|nolink=1}}", "Dorn Halvik"),
+        ("{{ill|Sarn Bridge|de|Sarnbrücke}}", "‹Sarn Bridge→Sarn Bridge›"),
+        ("{{ill|Sarn (river)|de|lt=Sarn}} {{ill|de|Sarn|Sarne}}", "‹Sarn→Sarn (river)› ‹Sarn→Sarn›"),
+        ("{{仮リンク|サルン橋|de|Sarnbrücke|label=橋}} {{link-en|萨恩|Sarn}}", "‹橋→サルン橋› ‹萨恩→萨恩›"),
+        (
+            "{{нп|Сарн|Сарну|de|Sarn}} {{нп|Сарн||de}} {{не перекладено|є=Sarn|треба=Сарн}}",
+            "‹Сарну→Сарн› ‹Сарн→Сарн› ‹Сарн→Сарн›",
+        ),
+        ("{{flag|France}} {{flag|France|1830|name=Gaul}} {{flag|FRA}}", "‹France→France› ‹Gaul→France› FRA"),
+        ("{{ill|Help:Links|de}} {{w|:de:Sarn|Sarn}}", "Help:Links Sarn"),
+        ("[[H:IPA]] [[P:Art]] [[CAT:X|x]] [[MOS:DP]] [[Ш:Карта]]", "H:IPA P:Art x MOS:DP Ш:Карта"),
+        ("[[T: A Magazine]] [[SQL:2003]]", "‹T: A Magazine→T: A Magazine› ‹SQL:2003→SQL:2003›"),
+    ],
+)
+def test_templates_and_shortcuts_keep_their_words_and_links(wikitext, expected):
+    assert shown(wikitext) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "wikitext", "expected"),
+    [
+        ("tr", "[[ilçe]] [[ırmak]] [[il]]i [[:il]]", "‹ilçe→İlçe› ‹ırmak→Irmak› ‹ili→İl› ‹il→İl›"),
+        ("az", "[[il]]", "‹il→İl›"),
+        ("en", "[[ilçe]] [[il]]", "‹ilçe→Ilçe› ‹il→Il›"),
+        ("ta", "[[இந்தியா]]வின் x", "‹இந்தியாவின்→இந்தியா› x"),
+        ("gu", "[[ભારત]]ના x", "‹ભારતના→ભારત› x"),
+        ("bn", "[[ভারত]]ের।", "‹ভারতের→ভারত›।"),
+        ("te", "[[భారత]]దేశం.", "‹భారతదేశం→భారత›."),
+        ("fa", "[[کتاب]]\u200cها x", "‹کتاب\u200cها→کتاب› x"),
+        ("kn", "[[ಭಾರತ]]ದಲ್ಲಿ [[ಭಾರತ]]ೀಯ", "‹ಭಾರತ→ಭಾರತ›ದಲ್ಲಿ ‹ಭಾರತೀ→ಭಾರತ›ಯ"),
+        ("ne", "[[अ|सम्]]पर्क", "‹सम्प→अ›र्क"),
+        ("zh", "[[维林]]abc", "‹维林→维林›abc"),
+        ("ja", "[[Java]]script[[橋]]は", "‹Javascript→Java›‹橋→橋›は"),
+        ("en", "[[Cafe]]\u0301 x", "‹Cafe\u0301→Cafe› x"),
+    ],
+)
+def test_capitals_and_link_trails_follow_the_language(language, wikitext, expected):
+    assert shown(wikitext, Site(language=language)) == expected
+
+
+def test_every_sign_fits_in_the_room_of_its_template():
+    for sign, templates in SIGN_TEMPLATES.items():
+        for name in templates:
+            assert shown("[[A|1]]{{" + name + "}}2") == f"‹1→A›{sign}2"
+
+
 def test_namespaces_come_from_the_header():
     wikitext = "[[Datei:X.jpg|mini|Hafen von [[Vellin]]]] [[Kategorie:Ort]] [[benutzer: A|B]]"
     assert shown(wikitext, GERMAN) == "B\n\nHafen von ‹Vellin→Vellin›"
@@ -82,19 +145,27 @@ def test_a_case_sensitive_wiki_keeps_small_letters():
 
 
 @pytest.mark.parametrize(
-    ("wikitext", "marked"),
+    ("language", "wikitext", "marked"),
     [
-        ("{{Disambig}}", True),
-        ("{{ hndis | Tamm }}", True),
-        ("{{Begriffsklärung}}", True),
-        ("{{Неоднозначность}}", True),
-        ("__DISAMBIG__", True),
-        ("{{disambiguation needed}}", False),
-        ("<!-- {{disambig}} -->", False),
+        ("en", "{{Disambig}}", True),
+        ("en", "{{ hndis | Tamm }}", True),
+        ("en", "{{Template:Dab}}", True),
+        ("de", "{{Begriffsklärung}}", True),
+        ("ru", "{{Неоднозначность}}", True),
+        ("sv", "{{förgrening}}", True),
+        ("bg", "{{пояснение}}", True),
+        ("en", "__DISAMBIG__", True),
+        ("en", "{{disambiguation needed}} {{&eacute}}", False),
+        ("en", "<!-- {{disambig}} -->", False),
+        ("ru", "{{значения}} {{пояснение|a}}", False),
+        ("uk", "{{Значення|1653 (значення)}}", False),
+        ("sv", "{{olika betydelser}}", False),
+        ("nb", "{{andre betydninger}}", False),
     ],
 )
-def test_disambiguation_marks_belong_to_their_own_page(wikitext, marked):
-    assert [page.disambiguation for page in to_plain_text(["a", wikitext, "b"], Site())] == [False, marked, False]
+def test_disambiguation_marks_belong_to_their_own_page_and_language(language, wikitext, marked):
+    pages = to_plain_text(["a", wikitext, "b"], Site(language=language))
+    assert [page.disambiguation for page in pages] == [False, marked, False]
 
 
 @pytest.mark.parametrize(
@@ -120,7 +191,7 @@ def test_offsets_count_code_points_in_any_script(pages):
         " ".join(wrapping % (f"[[T{n}|{word}]]" if linked else word) for n, (word, linked, wrapping) in enumerate(page))
         for page in pages
     ]
-    for page, (text, links, _) in zip(pages, to_plain_text(sources, Site()), strict=True):
+    for page, (text, links, *_) in zip(pages, to_plain_text(sources, Site()), strict=True):
         starts = [sum(len(word) + 1 for word, _, _ in page[:n]) for n in range(len(page))]
         assert text == " ".join(word for word, _, _ in page)
         assert links == [(starts[n], starts[n] + len(w), f"T{n}") for n, (w, linked, _) in enumerate(page) if linked]
@@ -132,6 +203,10 @@ SIGNS = [
     "{{",
     "}}",
     "{{w|",
+    "{{sortname|",
+    "{{convert|1|",
+    "{{snd}}",
+    "|dab=",
     "|",
     "\n",
     "{|",
@@ -150,7 +225,7 @@ soup = st.lists(st.sampled_from([*SIGNS, "File:", " ", "é", "a", "''", "&#10;"]
 def test_any_markup_gives_ordered_spans_and_never_affects_another_page(pages):
     together = to_plain_text(pages, Site())
     assert together == [to_plain_text([page], Site())[0] for page in pages]
-    for text, links, _ in together:
+    for text, links, *_ in together:
         offsets = [0, *(offset for link in links for offset in link[:2]), len(text)]
         assert offsets == sorted(offsets)
         assert all(start < end and target for start, end, target in links)
@@ -188,6 +263,7 @@ def test_real_articles_agree_with_mwparserfromhell(data, name):
         titles = {
             " ".join(link.title.strip_code().partition("#")[0].replace("_", " ").lower().split()) for link in everywhere
         }
+        titles |= {name.lower() for name in re.findall(r"(?i)\{\{(?:flag|flagcountry|ill)\|([^|}]+)", source)}
         assert {link.target.lower() for link in ours.links} <= titles
         assert not re.search(r"\[\[|\]\]|\{\{|\}\}|<ref|'''", ours.text) or "<nowiki>" in source
     assert targets <= our_targets

@@ -9,6 +9,7 @@ from homonym.errors import HomonymError
 from homonym.formats.mediawiki.dump import read_pages
 from homonym.formats.mediawiki.site import has_disambiguation_suffix
 from homonym.records import Document
+from homonym.runtime.progress import say
 from homonym.storage.files import PathLike
 
 _CACHED_TITLES = 200_000
@@ -17,7 +18,7 @@ _CACHED_TITLES = 200_000
 def resolve_documents(path: PathLike) -> Iterator[Document]:
     """Stream the articles, with each link's entity after redirects. The dump is read twice.
 
-    Disambiguation pages are left out. Links to them, or into a loop of redirects, are not mentions.
+    Disambiguation pages are left out. Links to them, out of the articles or into a loop are not mentions.
     """
     # A large wiki has millions of redirects. A database without a name spills to a temporary file.
     with contextlib.closing(sqlite3.connect("", check_same_thread=False)) as database:
@@ -34,6 +35,9 @@ def _resolve(path: PathLike, database: sqlite3.Connection) -> Iterator[Document]
     # A disambiguation page leads nowhere.
     rows = ((p.title, p.redirect) for p in read_pages(path) if p.redirect is not None or p.disambiguation)
     database.executemany("REPLACE INTO redirects VALUES (?, ?)", rows)
+    (left_out,) = database.execute("SELECT count(*) FROM redirects WHERE target IS NULL").fetchone()
+    if left_out:
+        say(f"Pages left out as disambiguation pages or lists of name bearers: {left_out:,}.")
     entity_of = functools.lru_cache(_CACHED_TITLES)(functools.partial(_follow, database))
     for page in read_pages(path):
         if page.redirect is None and not page.disambiguation:

@@ -1,16 +1,18 @@
 """Find a Wikimedia wiki's newest complete dump, and keep a checked copy in the cache folder."""
 
 import datetime
+import functools
 import os
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from homonym.errors import HomonymWarning, InputError, SettingsError
+from homonym.runtime.progress import say
 from homonym.storage.files import write_atomically
 
 DEFAULT_MIRROR = "https://dumps.wikimedia.org"
@@ -22,6 +24,7 @@ _XML_FILE = re.compile(r"\w[\w.-]*\.xml[\w-]*\.bz2", re.ASCII)
 _CHECKSUM_LINE = re.compile(r"^([0-9a-fA-F]{64}) [ *]?(?:\./)?(\S+)", re.MULTILINE)
 # Multistream files come first, since workers can share them out.
 _JOBS = ("articlesmultistreamdump", "articlesmultistreamdumprecombine", "articlesdump", "articlesdumprecombine")
+_TABLE_JOB, _TABLE_FILE = "pagepropstable", re.compile(r"\w[\w.-]*-page_props\.sql\.gz", re.ASCII)
 _FILE_LIST = "files.txt"
 
 _FetchText = Callable[[str], str | None]
@@ -55,7 +58,10 @@ def is_wiki_name(source: str) -> bool:
 
 
 def fetch_dump(name: str, *, mirror: str | None = None, date: str | None = None) -> list[Path]:
-    """The files of the wiki's dump of `date`, or of its newest complete one. Only what the cache lacks is fetched."""
+    """The files of the wiki's dump of `date`, or of its newest complete one. Only what the cache lacks is fetched.
+
+    The last is its `page_props` table, if that can be had.
+    """
     # Imported late: training on local files never pays for httpx.
     from homonym.formats.mediawiki.transfer import RemoteFile, UnreachableError, fetch_file, fetch_text, open_client
 
@@ -71,8 +77,9 @@ def fetch_dump(name: str, *, mirror: str | None = None, date: str | None = None)
     if wanted and (files := _cached(cache / wanted.isoformat())):
         return files
     with open_client() as client:
+        fetch = functools.cache(functools.partial(fetch_text, client))
         try:
-            run, checksums = _choose(lambda url: fetch_text(client, url), mirror, name, wanted)
+            run, checksums = _choose(fetch, mirror, name, wanted)
         except UnreachableError:
             held = [files for folder in sorted(cache.glob("*")) if (files := _cached(folder))]
             if wanted or not held:
@@ -81,13 +88,22 @@ def fetch_dump(name: str, *, mirror: str | None = None, date: str | None = None)
             warnings.warn(message, HomonymWarning, stacklevel=2)
             return held[-1]
         folder = cache / run.date.isoformat()
-        if files := _cached(folder):
-            return files
-        # In page order, so that p10 comes after p9.
-        names = sorted(checksums, key=lambda file: [int(number) for number in re.findall(r"\d+", file)])
-        for file in names:
+        names = [file.name for file in _cached(folder)]
+        if not names:
+            # In page order, so that p10 comes after p9.
+            names = sorted(checksums, key=lambda file: [int(number) for number in re.findall(r"\d+", file)])
+            for file in names:
+                if not (folder / file).exists():
+                    fetch_file(client, RemoteFile(run.url + file, *checksums[file]), folder / file)
+        elif _TABLE_FILE.fullmatch(names[-1]):
+            return [folder / file for file in names]
+        try:
+            url, file, checksum = _find_table(fetch, mirror, name, run.date)
             if not (folder / file).exists():
-                fetch_file(client, RemoteFile(run.url + file, *checksums[file]), folder / file)
+                fetch_file(client, RemoteFile(url + file, *checksum), folder / file)
+            names.append(file)
+        except InputError as error:
+            say(f"Going on without a page_props table. {error}")
     with write_atomically(folder / _FILE_LIST) as stream:
         stream.write("\n".join(names).encode())
     return [folder / file for file in names]
@@ -123,13 +139,22 @@ def _choose(
             "Check the path, or the name: names look like simplewiki, dewiki or enwikinews."
         )
     for run in runs:
-        checksums = _legacy_files(fetch, run) if run.legacy else _export_files(fetch, run)
+        checksums = _legacy_files(fetch, run, _JOBS, _XML_FILE) if run.legacy else _export_files(fetch, run)
         if checksums and wanted in (None, run.date):
             return run, checksums
         if checksums:
             state = "is unfinished" if runs[0].date == wanted else "is gone, or was never made"
             raise InputError(f"The dump of {name} of {wanted} {state}. The newest complete one is --date {run.date}.")
     raise InputError(f"{mirror} has no complete dump of {name}. Try again later, or use another --mirror.")
+
+
+def _find_table(fetch: _FetchText, mirror: str, name: str, date: datetime.date) -> tuple[str, str, tuple[str, str]]:
+    """Its folder, name and checksum. Only the older layout has tables; pages keep their numbers, so a near one does."""
+    runs = [run for run in _list_runs(fetch, mirror, name) if run.legacy]
+    for run in sorted(runs, key=lambda run: (abs(run.date - date), run)):
+        for file, checksum in _legacy_files(fetch, run, [_TABLE_JOB], _TABLE_FILE).items():
+            return run.url, file, checksum
+    raise InputError(f"{mirror} has none for {name}.")
 
 
 def _list_runs(fetch: _FetchText, mirror: str, name: str) -> set[_Run]:
@@ -142,16 +167,18 @@ def _list_runs(fetch: _FetchText, mirror: str, name: str) -> set[_Run]:
     }
 
 
-def _legacy_files(fetch: _FetchText, run: _Run) -> dict[str, tuple[str, str]]:
+def _legacy_files(
+    fetch: _FetchText, run: _Run, wanted: Iterable[str], named: re.Pattern[str]
+) -> dict[str, tuple[str, str]]:
     try:
         jobs = msgspec.json.decode(fetch(run.url + "dumpstatus.json") or "", type=_Status).jobs
     except msgspec.DecodeError:  # missing, or being written
         return {}
-    for job in (jobs[name] for name in _JOBS if name in jobs and jobs[name].status == "done"):
+    for job in (jobs[name] for name in wanted if name in jobs and jobs[name].status == "done"):
         files = {
             file: ("sha1", sums.sha1) if sums.sha1 else ("md5", sums.md5)
             for file, sums in job.files.items()
-            if _XML_FILE.fullmatch(file)
+            if named.fullmatch(file)
         }
         if files and all(digest for _, digest in files.values()):
             return files

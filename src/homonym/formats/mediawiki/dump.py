@@ -2,18 +2,22 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 from xml.parsers.expat import ErrorString
 
 from homonym.errors import InputError
 from homonym.formats.mediawiki import names
+from homonym.formats.mediawiki.facts import read_facts
 from homonym.formats.mediawiki.header import is_dump, read_site
 from homonym.formats.mediawiki.parts import USE_CURRENT_PAGES, DumpPart, name_page, read_xml, split_dump
-from homonym.formats.mediawiki.site import Site, has_disambiguation_suffix
-from homonym.formats.mediawiki.wikitext.pages import Link, to_plain_text
+from homonym.formats.mediawiki.site import Site, has_disambiguation_suffix, suffix_of
+from homonym.formats.mediawiki.variants import choose_variants, other_names
+from homonym.formats.mediawiki.wikitext.pages import Link, PlainText, to_plain_text
+from homonym.records import Entity
 from homonym.storage.files import PathLike
+from homonym.text.names import without_qualifier
 
 __all__ = ["DumpPart", "Link", "Page", "Site", "is_dump", "read_pages", "read_part", "read_site", "split_dump"]
 
@@ -30,9 +34,11 @@ class Page(NamedTuple):
     title: str
     text: str
     links: list[Link]
-    redirect: str | None
-    disambiguation: bool
+    redirect: str | None  # "" if it leads to no article
+    disambiguation: bool  # or a list of a name's bearers
     id: int = 0  # the wiki's number for the page, or 0 if the dump gives none
+    facts: Entity | None = None
+    names: Sequence[tuple[str, str]] = ()  # spellings in other scripts, each with the title that it names
 
 
 def read_pages(path: PathLike) -> Iterator[Page]:
@@ -41,14 +47,33 @@ def read_pages(path: PathLike) -> Iterator[Page]:
         yield from read_part(part)
 
 
-def read_part(part: DumpPart) -> list[Page]:
-    """The articles and redirects of one part, in order."""
+def read_part(part: DumpPart, disambiguations: Container[int] | None = None) -> list[Page]:
+    """The articles and redirects of one part, in order.
+
+    `disambiguations` are the numbers of those pages, as the wiki lists them. Without it, templates and titles tell.
+    """
     sources = [page for element in parse_pages(part) if (page := _read_page(element, part))]
-    rendered = to_plain_text([page.text for page in sources], part.site)
+    has_variants = part.site.language in names.WITH_VARIANTS
+    chosen = [choose_variants(page.text) if has_variants else (page.text, []) for page in sources]
+    rendered = to_plain_text([wikitext for wikitext, _ in chosen], part.site)
     return [
-        Page(page.title, text, links, page.redirect, page.disambiguation or marked, page.id)
-        for page, (text, links, marked) in zip(sources, rendered, strict=True)
+        page if page.redirect is not None else _finish(page, plain, rules, disambiguations)
+        for page, plain, (_, rules) in zip(sources, rendered, chosen, strict=True)
     ]
+
+
+def _finish(page: Page, plain: PlainText, rules: list[list[str]], disambiguations: Container[int] | None) -> Page:
+    if disambiguations is not None and page.id:
+        marked = page.id in disambiguations
+    else:
+        marked = plain.disambiguation or has_disambiguation_suffix(page.title)
+    if plain.name_list or suffix_of(page.title) in names.NAME_LISTS:
+        # On some wikis, such a template is the hatnote of one person's article.
+        name = without_qualifier(page.title)
+        marked = marked or any(name in link.target and not link.target.startswith(f"{name} (") for link in plain.links)
+    facts = (read_facts(plain.clues) or None) if plain.clues else None
+    others = other_names(rules, page.title, plain.text, plain.links) if rules else ()
+    return Page(page.title, plain.text, plain.links, None, marked, page.id, facts, others)
 
 
 def parse_pages(part: DumpPart) -> list[ElementTree.Element]:
@@ -95,11 +120,11 @@ def _read_page(element: ElementTree.Element, part: DumpPart) -> Page | None:
     number = int(digits) if digits.isdecimal() and len(digits) < 19 else 0
     target = _redirect_target(element.find("redirect"), text)
     if target is None:
-        return Page(title, text, [], None, has_disambiguation_suffix(title), number)
+        return Page(title, text, [], None, False, number)
     target = site.normalise(target)
     prefix = target.partition(":")[0].lower() if ":" in target else ""
     if not target or not site.is_article(target) or prefix in _OTHER_WIKIS:
-        return None
+        target = ""
     return Page(title, "", [], target, False, number)
 
 
@@ -108,6 +133,6 @@ def _redirect_target(element: ElementTree.Element | None, text: str) -> str | No
     if element is not None and element.get("title"):
         return element.get("title")
     found = _REDIRECT.match(text)
-    if found and (element is not None or found[1].lower() in names.REDIRECT_WORDS):
+    if found and (element is not None or found[1].replace("İ", "i").lower() in names.REDIRECT_WORDS):
         return found[2]
     return None

@@ -16,6 +16,10 @@ OTHER_NAMESPACES = _names(
     "template_talk help help_talk category_talk module module_talk portal portal_talk wikipedia wikipedia_talk wp wt "
     "benutzerin utilisatrice usuaria usuária участница вп"
 )
+# As in [[H:IPA]]. With a space after the colon, it is an article's title: [[T: The Magazine]].
+SHORTCUT_PREFIXES = _names(
+    "cat ct dw h hd lta mos p pd pj pr t tm u ut vp wd bd wikiproject к п про т у ш оп оу оа βπ وب وپ वि વિ וק 위키 백"
+)
 # These tell a file from an article under any alias of the file namespace.
 FILE_EXTENSIONS = _names("jpg jpeg png gif svg tif tiff webp xcf bmp ogg oga ogv webm mp3 mp4 wav flac mid pdf djvu")
 
@@ -43,31 +47,87 @@ REDIRECT_WORDS = _names(
     "넘겨주기 تحويل تغییرمسیر הפניה"
 )
 
-# Each is both a template's name and a title's suffix, as in "Vellin (disambiguation)".
-DISAMBIGUATION_WORDS = _names(
+# As in "Vellin (disambiguation)". Many of these, as templates, are the hatnotes of articles.
+DISAMBIGUATION_SUFFIXES = _names(
     "disambiguation begriffsklärung homonymie desambiguación desambiguação desambiguació disambigua doorverwijspagina "
     "ujednoznacznienie rozcestník rozlišovacia_stránka egyértelműsítő_lap täsmennyssivu olika_betydelser flertydig "
     "andre_betydninger dezambiguizare anlam_ayrımı disambiguasi định_hướng apartigilo argipena razdvojba aðgreining "
     "значения значення пояснение вишезначна_одредница αποσαφήνιση 消歧义 消歧義 曖昧さ回避 동음이의 توضيح "
     "ابهام‌زدایی פירושונים बहुविकल्पी แก้ความกำกวม"
 )
-DISAMBIGUATION_TEMPLATES = DISAMBIGUATION_WORDS | _names(
-    "disambig disamb dab disambiguation_page disambig-cleanup disambiguation_cleanup hndis hndis-cleanup geodis "
-    "numberdis mathdab roaddis schooldis hospitaldis tla tladisambig tla-disambig 2lc 2lcdisambig 2cc 3cc 3lc 4la 4lc "
-    "4cc 5cc letter-numbercombdisambig letter-number_combination_disambiguation human_name_disambiguation "
+# Only those that are known to mark a page, and to mean nothing else in any language.
+DISAMBIGUATION_TEMPLATES = _names(
+    "disambiguation disambig disamb dab disambiguation_page disambig-cleanup disambiguation_cleanup hndis "
+    "hndis-cleanup geodis numberdis mathdab roaddis schooldis hospitaldis tladisambig tla-disambig 2lcdisambig "
+    "letter-numbercombdisambig letter-number_combination_disambiguation human_name_disambiguation "
     "place_name_disambiguation school_disambiguation airport_disambiguation call_sign_disambiguation "
     "number_disambiguation mathematical_disambiguation species_latin_name_disambiguation station_disambiguation "
-    "biology_disambiguation genus_disambiguation hospital_disambiguation road_disambiguation desambig dpintro "
-    "förgrening gren peker egyért täsmennys fleiri_týdningar неоднозначность многозначность неоднозначність aimai"
+    "biology_disambiguation genus_disambiguation hospital_disambiguation road_disambiguation begriffsklärung "
+    "homonymie desambiguación desambiguação desambiguació desambig disambigua disambiguasi doorverwijspagina dpintro "
+    "ujednoznacznienie rozcestník rozlišovacia_stránka razločitev razdvojba egyért täsmennyssivu förgrening "
+    "fleirtyding fleiri_týdningar aðgreining dezambiguizare anlam_ayrımı dəqiqləşdirmə apartigilo argipen discretiva "
+    "неоднозначность многозначность неоднозначність вишезначна_одредница αποσαφήνιση aimai 曖昧さ回避 消歧义 消歧義 "
+    "消除歧义 消除歧義 ابهام‌زدایی פירושונים แก้กำกวม பக்கவழி_நெறிப்படுத்தல் అయోమయ_నివృత్తి দ্ব্যর্থতা_নিরসন"
 )
+LOCAL_DISAMBIGUATION_TEMPLATES = {
+    "ar": _names("توضيح"),
+    "bg": _names("пояснение"),
+    "da": _names("flertydig"),
+    "en": _names("2lc 2cc 3cc 3lc 4la 4lc 4cc 5cc"),
+    "fi": _names("täsmennys"),
+    "ko": _names("동음이의"),
+    "nb": _names("peker flertydig"),
+    "nl": _names("dp"),
+    "no": _names("peker flertydig"),
+    "sv": _names("gren"),
+}
+# Each is both a template and a title's suffix. Wikis do not count these lists among their disambiguation pages.
+NAME_LISTS = _names("surname given_name etternavn efternamn förnamn patronymie список_однофамильцев")
+
 # Templates whose words belong to the sentence around them.
-LINK_TEMPLATES = _names("w wikipedia_link")
 LAST_ARGUMENT_TEMPLATES = _names(
     "lang langx transl transliteration nowrap nobr small smaller big larger sic em strong var mvar math sub sup "
-    "smallcaps polytonic unicode nts formatnum"
+    "smallcaps polytonic unicode nts"
 )
-FIRST_ARGUMENT_TEMPLATES = _names("abbr nihongo ill interlanguage_link flag flagcountry")
+FIRST_ARGUMENT_TEMPLATES = _names(
+    "abbr tooltip nihongo ruby 読み仮名 要出典範囲 formatnum: formatnombre: zahlenformat: lc: uc: lcfirst: ucfirst:"
+) | {f"lang-{code}" for code in LANGUAGE_PREFIXES}
 QUANTITY_TEMPLATES = _names("convert cvt")
+SIGN_TEMPLATES = {
+    " ": _names("nbsp spaces thinsp"),
+    "–": _names("ndash en_dash"),
+    "—": _names("mdash mdashb em_dash"),
+    " – ": _names("snd snds spnd sndash spaced_ndash spaced_en_dash"),
+    " · ": _names("· dot middot"),
+    " • ": _names("• bull"),
+    "-": _names("nbhyph"),
+    "=": _names("="),
+    "'": _names("'"),
+    "'s": _names("'s"),
+    "ʻ": _names("okina"),
+    "": _names("shy wbr zwj zwsp"),
+}
+
+# Templates that are links: target|label, target|other languages, country, and given name|surname|target.
+LINK_TEMPLATES = _names("w wikipedia_link нп нп3 нп5 не_перекладено не_переведено не_переведено_3 не_переведено_5")
+LOCAL_LINK_TEMPLATES = {"ru": _names("iw"), "uk": _names("iw")}
+TRANSLATION_TEMPLATES = _names("ill illm interlanguage_link interlanguage_link_multi 仮リンク") | {
+    f"link-{code}" for code in LANGUAGE_PREFIXES
+}
+FLAG_TEMPLATES = _names("flag flagcountry")
+NAME_TEMPLATES = _names("sortname")
+LABEL_ARGUMENTS = _names("lt= label= name= текст=")
+TARGET_ARGUMENTS = _names("треба= надо=")
+
+COORDINATE_TEMPLATES = _names(
+    "coord coordinate coor_title_d coor_title_dm coor_title_dms coor_at_d coor_at_dm coor_at_dms"
+)
+
+# Languages for which MediaWiki has rules of its own.
+WITH_DOTTED_I = _names("tr az kaa gag kiu lzz")
+WITH_VARIANTS = _names("zh gan wuu sr sh kk uz ku tg crh iu shi tly ban")
+WITHOUT_TRAILS = _names("zh gan wuu lzh hak cdo nan hsn ii za ami pwn szy tay trv")
+WITHOUT_OWN_TRAILS = _names("arc as bh bho dty dv kn ks ne new nqo pi pnb ps sd si tcy ug")
 
 HIDDEN_TAGS = _names(
     "ref references math chem ce hiero timeline score graph gallery imagemap syntaxhighlight source includeonly "

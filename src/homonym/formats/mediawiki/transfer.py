@@ -5,6 +5,7 @@ import hashlib
 import os
 import re
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, TypeVar
@@ -12,7 +13,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 import httpx
 
 from homonym._version import VERSION
-from homonym.errors import InputError
+from homonym.errors import HomonymWarning, InputError
 from homonym.runtime.progress import progress, say
 from homonym.storage.files import write_error
 
@@ -24,6 +25,7 @@ ATTEMPTS = 6  # in a row without a new byte
 _LONGEST_PAUSE_SECONDS = 3600
 _LONGEST_LISTING = 32 << 20
 _TEMPORARY_STATUSES = {408, 429, 500, 502, 503, 504}
+_SET_CONTACT = "Set HOMONYM_CONTACT to your email address"
 
 
 class RemoteFile(NamedTuple):
@@ -39,11 +41,17 @@ class UnreachableError(InputError):
 
 
 def open_client() -> httpx.Client:
-    contact = re.sub(r"[^ -~]|[()]", "", os.environ.get("HOMONYM_CONTACT", "")).strip() or "open-source entity linker"
-    agent = f"homonym/{VERSION} ({contact}) httpx/{httpx.__version__}"
+    if not _contact():
+        message = f"Wikimedia asks for a contact with each download, and may refuse one without. {_SET_CONTACT}."
+        warnings.warn(message, HomonymWarning, stacklevel=3)
+    agent = f"homonym/{VERSION} ({_contact() or 'open-source entity linker'}) httpx/{httpx.__version__}"
     return httpx.Client(
         headers={"User-Agent": agent, "Accept-Encoding": "identity"}, timeout=TIMEOUT_SECONDS, follow_redirects=True
     )
+
+
+def _contact() -> str:
+    return re.sub(r"[^ -~]|[()]", "", os.environ.get("HOMONYM_CONTACT", "")).strip()
 
 
 def fetch_text(client: httpx.Client, url: str) -> str | None:
@@ -118,7 +126,7 @@ def _persevere(url: str, attempt: Callable[[], T], received: Callable[[], int]) 
             status = error.response.status_code
             cause = f"the server answered {status} {error.response.reason_phrase}"
             if status not in _TEMPORARY_STATUSES:
-                remedy = "Set HOMONYM_CONTACT to your email address" if status == 403 else "Try another --date"
+                remedy = _SET_CONTACT if status == 403 else "Try another --date"
                 raise InputError(f"{url}: {cause}. {remedy}, or use another --mirror.") from error
             pause = _retry_after(error.response.headers.get("Retry-After", ""))
         except httpx.RequestError as error:

@@ -1,4 +1,4 @@
-"""The Wikidata ids and types of a wiki's pages, from its `page_props` table or from a Wikidata JSON dump."""
+"""What a wiki's `page_props` table or a Wikidata JSON dump says of its pages."""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 
 from homonym.errors import InputError
+from homonym.formats.mediawiki.facts import written_year
 from homonym.formats.mediawiki.site import Site
+from homonym.records import Entity
 from homonym.storage.files import PathLike, open_input
 
 MAX_LINE_BYTES = 64 << 20
@@ -17,20 +19,22 @@ _HEAD_BYTES = 1 << 16
 _TABLE = re.compile(rb"^(?:CREATE TABLE|INSERT INTO) `?page_props\b", re.MULTILINE)
 _DATABASE = re.compile(rb"-- Host: .*Database: (\w+)")
 # Quotes inside a value are escaped, so this cannot match there.
-_ROW = re.compile(rb"\((\d{1,18}), ?'wikibase_item', ?'([Qq]\d+)'")
+_ROW = re.compile(rb"\((\d{1,18}), ?'(?:wikibase_item', ?'([Qq]\d+)|disambiguation)'")
 _JSON_START = re.compile(rb"(?:\xef\xbb\xbf)?\s*+\[?\s*+(\{.*)")
 _ENTITY_SIGNS = (rb'"type": ?"(?:item|property)"', rb'"id": ?"[QP]\d+"', rb'"(?:labels|claims|sitelinks)": ?[{\[]')
-_WIKIMEDIA_HOST = re.compile(r"https?://([a-z-]+)\.(wik[a-z]+)\.org/")
-_INSTANCE_OF = "P31"
+_INSTANCE_OF, _COORDINATES, _LIFE = "P31", "P625", {"born": "P569", "died": "P570"}
+_TIME = re.compile(r"([+-]\d{1,16})-(\d\d)-(\d\d)")
+_YEAR_PRECISION = 9  # then a month, then a day
+_EARTH = "/Q2"
 
 
 class Item(NamedTuple):
-    """A page's Wikidata item. A table knows the page by its number, and a JSON dump by its title."""
+    """What is said of a page. A table knows the page by its number, and a JSON dump by its title."""
 
     page_id: int | None
     title: str | None
-    qid: str
-    types: list[str]  # the items that it is an instance of, such as Q5 for a human
+    facts: Entity
+    disambiguation: bool = False
 
 
 class _Entity(msgspec.Struct):
@@ -93,14 +97,8 @@ def _read_lines(path: PathLike) -> Iterator[tuple[int, bytes]]:
                 yield number, line
 
 
-def _database(site: Site) -> str | None:
-    """The wiki's name in Wikidata. Old dumps give only their address."""
-    host = _WIKIMEDIA_HOST.match(site.url_prefix or "")
-    return site.database or (host[1].replace("-", "_") + host[2].replace("wikipedia", "wiki") if host else None)
-
-
 def _read_table(path: PathLike, site: Site) -> Iterator[Item]:
-    line, database = b"", _database(site)
+    line, database = b"", site.database
     for _, line in _read_lines(path):
         if database and (named := _DATABASE.match(line)) and named[1].decode() != database:
             raise InputError(
@@ -108,13 +106,13 @@ def _read_table(path: PathLike, site: Site) -> Iterator[Item]:
                 f"numbers. Use the page_props table of {database}."
             )
         for page, qid in _ROW.findall(line):
-            yield Item(int(page), None, qid.decode().upper(), [])
+            yield Item(int(page), None, {"qid": qid.decode().upper()} if qid else {}, not qid)
     if not (line.endswith(b";") or line.startswith(b"--")):
         raise InputError(f"{path}: the table is truncated. Download or copy it again.")
 
 
 def _read_entities(path: PathLike, site: Site) -> Iterator[Item]:
-    database = _database(site)
+    database = site.database
     if database is None:
         raise InputError(
             f"{path}: cannot be matched to the dump, whose header has no <dbname> such as enwiki. "
@@ -145,10 +143,34 @@ def _read_item(line: bytes, database: str) -> Item | None:
     if not isinstance(entity.sitelinks, dict) or database not in entity.sitelinks:
         return None
     title = msgspec.json.decode(entity.sitelinks[database], type=_Sitelink).title
-    types = []
-    if isinstance(entity.claims, dict) and _INSTANCE_OF in entity.claims:
-        for statement in msgspec.json.decode(entity.claims[_INSTANCE_OF], type=list[_Statement]):
-            value = statement.mainsnak.datavalue.value
-            if statement.rank != "deprecated" and ("id" in value or "numeric-id" in value):
-                types.append(str(value.get("id") or f"Q{value.get('numeric-id')}"))
-    return Item(None, title, entity.id, list(dict.fromkeys(types)))
+    claims = entity.claims if isinstance(entity.claims, dict) else {}
+    facts: Entity = {"qid": entity.id}
+    types = [value for value in _values(claims, _INSTANCE_OF) if "id" in value or "numeric-id" in value]
+    if types:
+        facts["type"] = list(dict.fromkeys(str(value.get("id") or f"Q{value.get('numeric-id')}") for value in types))
+    for fact, property_ in _LIFE.items():
+        if date := next(filter(None, map(_date, _values(claims, property_))), None):
+            facts[fact] = date
+    for value in _values(claims, _COORDINATES)[:1]:
+        lat, lon = value.get("latitude"), value.get("longitude")
+        on_earth = str(value.get("globe") or _EARTH).endswith(_EARTH)
+        if on_earth and isinstance(lat, int | float) and isinstance(lon, int | float):
+            facts |= {"lat": round(lat, 6), "lon": round(lon, 6)}
+    return Item(None, title, facts)
+
+
+def _values(claims: dict[str, msgspec.Raw], property_: str) -> list[dict[str, Any]]:
+    """The preferred ones first, and no deprecated ones."""
+    statements = msgspec.json.decode(claims[property_], type=list[_Statement]) if property_ in claims else []
+    statements.sort(key=lambda statement: statement.rank != "preferred")
+    return [statement.mainsnak.datavalue.value for statement in statements if statement.rank != "deprecated"]
+
+
+def _date(value: dict[str, Any]) -> str | None:
+    """As exact as it is known, unless that is only to a decade or a century."""
+    found, precision = _TIME.match(str(value.get("time"))), value.get("precision")
+    if not found or not isinstance(precision, int) or precision < _YEAR_PRECISION:
+        return None
+    if (year := int(found[1])) < 1000:
+        return written_year(year)
+    return "-".join([str(year), found[2], found[3]][: precision - _YEAR_PRECISION + 1])

@@ -21,9 +21,10 @@ from homonym.formats.mediawiki.dump import DumpPart, Site, is_dump, read_part, r
 from homonym.formats.mediawiki.wikidata import Item, is_wikidata, read_items
 from homonym.kb.knowledge import Parts
 from homonym.kb.shards import shard_of_documents, shard_of_entities, shard_of_pages
+from homonym.kernels.compiled import Longs
 from homonym.records import Document, Entity
 from homonym.runtime.job import Job, bundles
-from homonym.runtime.progress import progress
+from homonym.runtime.progress import progress, say
 from homonym.runtime.threads import short_turns
 from homonym.storage.files import check_input
 from homonym.storage.tables import Table, from_bytes, load, sort_by_key
@@ -69,6 +70,16 @@ class Shards(NamedTuple):
     url_prefix: str | None
 
 
+@dataclass(frozen=True)
+class _Sorted:
+    """Numbers to look up, without making a set of them for every part of a dump."""
+
+    numbers: Longs
+
+    def __contains__(self, number: Any) -> bool:
+        return bool(self.numbers[self.numbers.searchsorted(number) % len(self.numbers)] == number)
+
+
 def sort_sources(inputs: Inputs, entities: Inputs, mirror: str | None, date: str | None) -> Sources:
     """Tell the kinds of source apart by their content, and download the wikis that are given by name."""
     sources = Sources()
@@ -79,7 +90,8 @@ def sort_sources(inputs: Inputs, entities: Inputs, mirror: str | None, date: str
         if isinstance(source, dict):
             sources.documents.append(source)
         elif not os.path.exists(source) and is_wiki_name(os.fspath(source)):  # noqa: PTH110 - never raises
-            sources.dumps += fetch_dump(os.fspath(source), mirror=mirror, date=date)
+            for file in fetch_dump(os.fspath(source), mirror=mirror, date=date):
+                (sources.wikidata if file.name.endswith(".sql.gz") else sources.dumps).append(file)
         elif not os.path.isfile(source):  # noqa: PTH113
             check_input(os.fspath(source))
             sources.documents.append(source)
@@ -117,23 +129,41 @@ def write_shards(job: Job, sources: Sources, options: ReadOptions, columns: Mapp
     if not sources.dumps:
         return Shards(shards, [], None)
     site = read_site(sources.dumps[0])
-    items = job.phase("wikidata", partial(_read_wikidata, sources.wikidata, site))["shards"]
-    return Shards(shards + job.phase("dumps", partial(_read_dumps, sources.dumps))["shards"], items, site.url_prefix)
+    read = job.phase("wikidata", partial(_read_wikidata, sources.wikidata, site))
+    (listed,) = read["disambiguations"]
+    pages = job.phase("dumps", partial(_read_dumps, sources.dumps, listed))["shards"]
+    say(*executor.map(partial(_report_left_out, listed), [pages]))
+    return Shards(shards + pages, read["shards"], site.url_prefix)
 
 
 def _read_wikidata(paths: Sequence[Path], site: Site, job: Job) -> Parts:
     paths = [path.absolute() for path in paths] if job.executor.remote else paths
-    return {"shards": job.unfold("Reading Wikidata", partial(_shards_of_wikidata, site), paths)}
+    shards = job.unfold("Reading Wikidata", partial(_shards_of_wikidata, site), paths)
+    listed = job.once("Listing disambiguation pages", partial(_list_disambiguations, shards))
+    return {"shards": shards, "disambiguations": [listed]}
 
 
-def _read_dumps(dumps: Sequence[Path], job: Job) -> Parts:
+def _list_disambiguations(shards: Sequence[Path]) -> Table:
+    return {"pages": np.sort(np.concatenate([np.zeros(0, np.int64), *(load(s)["disambiguations"] for s in shards)]))}
+
+
+def _read_dumps(dumps: Sequence[Path], listed: Path, job: Job) -> Parts:
     dumps = [dump.resolve() for dump in dumps]
     if job.executor.remote:
         saved = job.unfold("Cutting the dump", _saved_parts, dumps)
-        return {"shards": job.map("Reading the dump", _shard_of_saved_part, saved)}
+        return {"shards": job.map("Reading the dump", partial(_shard_of_saved_part, listed), saved)}
     parts, size = itertools.chain.from_iterable(map(split_dump, dumps)), sum(dump.stat().st_size for dump in dumps)
     with short_turns():
-        return {"shards": job.map("Reading the dump", _shard_of_part, parts, lambda part: part.size, size)}
+        read = partial(_shard_of_part, listed)
+        return {"shards": job.map("Reading the dump", read, parts, lambda part: part.size, size)}
+
+
+def _report_left_out(listed: Path, shards: Sequence[Path]) -> str:
+    count = sum(int(load(shard)["left_out"][0]) for shard in shards)
+    report = f"Pages left out as disambiguation pages or lists of name bearers: {count:,}."
+    if len(load(listed)["pages"]):
+        return report
+    return f"{report} They were told by templates and titles; the wiki's page_props table knows better."
 
 
 def _entity_size(entity: Entity) -> int:
@@ -155,8 +185,10 @@ def _shard_of_documents(batch: Batch) -> Table:
     return shard_of_documents(batch.open())
 
 
-def _shard_of_part(part: DumpPart) -> Table:
-    return shard_of_pages(read_part(part))
+def _shard_of_part(listed: Path, part: DumpPart) -> Table:
+    """A table that lists no disambiguation page is from a wiki that does not record them."""
+    pages = load(listed)["pages"]
+    return shard_of_pages(read_part(part, _Sorted(pages) if len(pages) else None))
 
 
 def _saved_parts(dump: Path) -> Iterator[Table]:
@@ -166,11 +198,12 @@ def _saved_parts(dump: Path) -> Iterator[Table]:
         yield {"part": from_bytes([msgspec.json.encode(bare), os.fsencode(part.path), part.xml or b""])}
 
 
-def _shard_of_saved_part(path: Path) -> Table:
+def _shard_of_saved_part(listed: Path, path: Path) -> Table:
     saved = load(path)["part"]
     bare, dump, xml = (saved.values[start:stop].tobytes() for start, stop in itertools.pairwise(saved.bounds))
     part = msgspec.json.decode(bare, type=DumpPart)
-    return _shard_of_part(dataclasses.replace(part, path=os.fsdecode(dump), xml=None if part.xml is None else xml))
+    part = dataclasses.replace(part, path=os.fsdecode(dump), xml=None if part.xml is None else xml)
+    return _shard_of_part(listed, part)
 
 
 def _shards_of_wikidata(site: Site, path: Path) -> Iterator[Table]:
@@ -178,7 +211,9 @@ def _shards_of_wikidata(site: Site, path: Path) -> Iterator[Table]:
 
 
 def _shard_of_items(items: Sequence[Item]) -> Table:
+    disambiguations = np.array([item.page_id for item in items if item.disambiguation], np.int64)
+    items = [item for item in items if item.facts]
     titles = hash_strings([item.title or "" for item in items])
     keys = np.where([item.title is None for item in items], [item.page_id or 0 for item in items], titles)
-    facts = [{"qid": item.qid} | ({"type": item.types} if item.types else {}) for item in items]
-    return {"items": sort_by_key({"key": keys, "facts": from_bytes([msgspec.json.encode(fact) for fact in facts])})}
+    run = {"key": keys.astype(np.int64), "facts": from_bytes([msgspec.json.encode(item.facts) for item in items])}
+    return {"items": sort_by_key(run), "disambiguations": disambiguations}

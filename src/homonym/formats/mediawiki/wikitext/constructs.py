@@ -1,4 +1,4 @@
-"""What a link, a template, a tag or a table cell shows to a reader."""
+"""What a link, an HTML entity or a table cell shows to a reader."""
 
 import numpy as np
 
@@ -15,29 +15,31 @@ from homonym.formats.mediawiki.wikitext.vocabulary import (
     EQUALS,
     EXTENSION,
     FILE,
-    FIRST_ARGUMENT,
     HASH,
     LANGUAGE,
-    LAST_ARGUMENT,
     LESS,
-    LINK,
     LOWER_A,
     LOWER_X,
     LOWER_Z,
+    MEANING_BITS,
     NEWLINE,
     NINE,
     OPEN_SQUARE,
     PIPE,
-    QUANTITY,
     SEMICOLON,
+    SHORTCUT,
     SPACE,
+    UNDERSCORE,
     ZERO,
     Vocabulary,
     byte_set,
-    find_slot,
+    meaning_of,
 )
 from homonym.formats.mediawiki.wikitext.writing import Asides, put_aside
 from homonym.kernels.compiled import Bytes, helper
+
+# Of a construct: the range that it shows, the range of its target if it links to an article, and its meaning.
+Shown = tuple[int, int, int, int, int]
 
 _LONGEST_TITLE = 1000  # bytes as typed; MediaWiki allows 255 once they are decoded
 _LONGEST_ENTITY = 10
@@ -45,7 +47,7 @@ _NOT_IN_TITLES = byte_set(b"\n<>[]{}")
 
 
 @helper
-def _argument(markup: Markup, start: int, stop: int) -> tuple[int, int, bool]:
+def argument(markup: Markup, start: int, stop: int) -> tuple[int, int, bool]:
     """Where the value of the argument at `start` begins and ends, and whether it holds a link or a template."""
     value, position, nested = start, start, False
     while position < stop and markup.text[position] != PIPE:
@@ -59,15 +61,15 @@ def _argument(markup: Markup, start: int, stop: int) -> tuple[int, int, bool]:
 
 
 @helper
-def _put_arguments_aside(markup: Markup, asides: Asides, pipe: int, stop: int) -> None:
+def put_arguments_aside(markup: Markup, asides: Asides, pipe: int, stop: int) -> None:
     while pipe < stop:
-        value, pipe, nested = _argument(markup, pipe + 1, stop)
+        value, pipe, nested = argument(markup, pipe + 1, stop)
         if nested:
             put_aside(asides, value, pipe)
 
 
 @helper
-def _target_kind(text: Bytes, vocabulary: Vocabulary, start: int, end: int) -> int:
+def target_kind(text: Bytes, vocabulary: Vocabulary, start: int, end: int) -> int:
     """0 for an article, and otherwise the kind of page that the target names."""
     if end - start > _LONGEST_TITLE:
         return ELSEWHERE
@@ -85,10 +87,12 @@ def _target_kind(text: Bytes, vocabulary: Vocabulary, start: int, end: int) -> i
         if colon == start and not (LOWER_A <= byte <= LOWER_Z or byte == DASH):
             lower_case = False
     if colon > start:
-        kind = vocabulary.meanings[find_slot(vocabulary, text, start, colon)] & (FILE | CATEGORY | LANGUAGE | ELSEWHERE)
-        if kind:
-            return int(np.int64(kind))
-        if dot > colon and vocabulary.meanings[find_slot(vocabulary, text, dot + 1, end)] & EXTENSION:
+        meaning = meaning_of(vocabulary, text, start, colon)
+        if meaning & (FILE | CATEGORY | LANGUAGE | ELSEWHERE):
+            return meaning & (FILE | CATEGORY | LANGUAGE | ELSEWHERE)
+        if meaning & SHORTCUT and text[colon + 1] > SPACE and text[colon + 1] != UNDERSCORE:
+            return ELSEWHERE
+        if dot > colon and meaning_of(vocabulary, text, dot + 1, end) & EXTENSION:
             return FILE
         if lower_case and text[colon + 1] > SPACE:  # an interwiki prefix that only this wiki knows
             return ELSEWHERE
@@ -96,50 +100,27 @@ def _target_kind(text: Bytes, vocabulary: Vocabulary, start: int, end: int) -> i
 
 
 @helper
-def show_link(
-    markup: Markup, vocabulary: Vocabulary, asides: Asides, start: int, stop: int
-) -> tuple[int, int, int, int]:
-    """For `target|label` between `start` and `stop`: the range to show, and that of the target if it is an article."""
+def show_link(markup: Markup, vocabulary: Vocabulary, asides: Asides, start: int, stop: int) -> Shown:
+    """For `target|label` between `start` and `stop`. A category has a meaning only if it may name a year."""
     text = markup.text
     while start < stop and text[start] == SPACE:
         start += 1
     escaped = text[start] == COLON  # [[:Category:Towns]] links to the category, and does not join it
     start += escaped
-    pipe = _argument(markup, start, stop)[1]
-    kind = _target_kind(text, vocabulary, start, pipe)
+    pipe = argument(markup, start, stop)[1]
+    kind = target_kind(text, vocabulary, start, pipe)
     if not escaped and kind & (FILE | CATEGORY | LANGUAGE) and not (kind == LANGUAGE and pipe < stop):
-        _put_arguments_aside(markup, asides, pipe, stop)
-        return stop, stop, stop, stop
+        put_arguments_aside(markup, asides, pipe, stop)
+        meaning = 0
+        if kind & CATEGORY:
+            for position in range(start, pipe):
+                if ZERO <= text[position] <= NINE:
+                    meaning = CATEGORY
+        return stop, stop, stop, stop, meaning
     target_end = start if kind else pipe
     if pipe + 1 < stop:
-        return pipe + 1, stop, start, target_end
-    return start, pipe, start, target_end
-
-
-@helper
-def show_template(
-    markup: Markup, vocabulary: Vocabulary, asides: Asides, start: int, stop: int
-) -> tuple[int, int, int]:
-    """For `name|arguments` between `start` and `stop`: the range to show in the sentence, and the name's meaning."""
-    pipe = _argument(markup, start, stop)[1]
-    meaning = int(np.int64(vocabulary.meanings[find_slot(vocabulary, markup.text, start, pipe)]))
-    first = last = stop
-    if not meaning & (LINK | LAST_ARGUMENT | FIRST_ARGUMENT | QUANTITY):
-        _put_arguments_aside(markup, asides, pipe, stop)
-        return first, last, meaning
-    while pipe < stop:
-        value, end, _ = _argument(markup, pipe + 1, stop)
-        if value == pipe + 1 or (value == pipe + 3 and ZERO <= markup.text[pipe + 1] <= NINE):
-            if first == stop or meaning & LAST_ARGUMENT:
-                first, last = value, end
-            else:
-                if value == last + 1 and not meaning & FIRST_ARGUMENT:
-                    if meaning & QUANTITY:
-                        markup.text[last] = SPACE
-                    last = end
-                break
-        pipe = end
-    return first, last, meaning
+        return pipe + 1, stop, start, target_end, 0
+    return start, pipe, start, target_end, 0
 
 
 @helper
@@ -166,7 +147,7 @@ def read_entity(text: Bytes, vocabulary: Vocabulary, start: int) -> tuple[int, i
     if text[end] != SEMICOLON:
         return 0, end
     if text[start + 1] != HASH:
-        return int(np.int64(vocabulary.meanings[find_slot(vocabulary, text, start, end)])), end + 1
+        return meaning_of(vocabulary, text, start, end) >> MEANING_BITS, end + 1
     base = 16 if text[start + 2] | CASE_BIT == LOWER_X else 10
     value = 0
     for position in range(start + 2 + (base == 16), end):

@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from homonym.formats.mediawiki.wikitext.constructs import (
-    read_entity,
-    show_link,
-    show_template,
-    skip_cell_attributes,
-)
+from homonym.formats.mediawiki.wikitext.constructs import Shown, read_entity, show_link, skip_cell_attributes
+from homonym.formats.mediawiki.wikitext.letters import character_at, parts_words, trail_end
 from homonym.formats.mediawiki.wikitext.pairs import Markup, tag_end, tag_slot
+from homonym.formats.mediawiki.wikitext.templates import DROPPED, show_template
 from homonym.formats.mediawiki.wikitext.vocabulary import (
     AMPERSAND,
     APOSTROPHE,
     BLOCK,
+    CATEGORY,
+    COORDINATES,
     DASH,
     DISAMBIGUATION,
     EQUALS,
+    INFOBOX,
     LESS,
-    LINK,
     LITERAL,
+    NAME_LIST,
     NEWLINE,
     OPEN_CURLY,
     OPEN_SQUARE,
@@ -30,7 +30,7 @@ from homonym.formats.mediawiki.wikitext.vocabulary import (
     UPPER_Z,
     Vocabulary,
     byte_set,
-    find_slot,
+    meaning_of,
 )
 from homonym.formats.mediawiki.wikitext.writing import (
     PAGES,
@@ -39,9 +39,9 @@ from homonym.formats.mediawiki.wikitext.writing import (
     Writer,
     close_range,
     next_range,
+    note_clue,
     note_link,
     put_aside,
-    trail_end,
     write_character,
 )
 from homonym.kernels.compiled import Bytes, Ints, helper, kernel
@@ -50,6 +50,8 @@ _SIGNS = byte_set(bytes(range(SPACE + 1)) + b"!&'<=[]_{|}")
 _INDENTS = byte_set(b" *#:;")
 _CELL_SIGNS = byte_set(b"|!")
 _ROW_SIGNS = byte_set(b"-}")
+
+_LONGEST_CLUE = 400  # bytes, but for a page's first infobox
 
 # Kinds of line.
 _PROSE, _HEADING, _CELLS = range(3)
@@ -97,10 +99,7 @@ def _read_signs(text: Bytes, position: int, stop: int, heading: bool) -> tuple[b
 
 
 @helper
-def _open_construct(
-    markup: Markup, vocabulary: Vocabulary, asides: Asides, start: int, end: int
-) -> tuple[int, int, int, int, int]:
-    """The range that a paired construct shows, the range of its target if it is a link, and its name's meaning."""
+def _open_construct(markup: Markup, vocabulary: Vocabulary, asides: Asides, start: int, end: int) -> Shown:
     text = markup.text
     first = last = end
     meaning = 0
@@ -115,19 +114,15 @@ def _open_construct(
         markup.lengths[start] = 0  # so that it is read as lines when its turn comes
         put_aside(asides, start, end)
     elif text[start + 1] == OPEN_CURLY:
-        first, last, meaning = show_template(markup, vocabulary, asides, start + 2, end - 2)
-        meaning &= LINK | DISAMBIGUATION
+        return show_template(markup, vocabulary, asides, start + 2, end - 2)
     elif text[start + 1] == OPEN_SQUARE:
-        first, last, meaning = start + 2, end - 2, LINK
+        return show_link(markup, vocabulary, asides, start + 2, end - 2)
     else:  # [address label]
         first, last = start, end - 1
         while first < last and text[first] > SPACE:
             first += max(1, markup.lengths[first] if first > start else 0)
         first = min(first + 1, last)
-    target = target_end = end
-    if meaning & LINK:
-        first, last, target, target_end = show_link(markup, vocabulary, asides, first, last)
-    return first, last, target, target_end, meaning
+    return first, last, end, end, meaning
 
 
 @kernel
@@ -144,10 +139,11 @@ def render(writer: Writer, markup: Markup, vocabulary: Vocabulary, bounds: Ints)
             return
         size = writer.counts[TEXT]
         label = label_end = target = target_end = literal_end = position - 1
-        line, new_line, new_cell, meanings = _PROSE, True, False, 0
+        line, new_line, new_cell, dropped, meanings = _PROSE, True, False, False, 0
         while position < stop:
             byte = int(np.int64(text[position]))
-            if not (new_line or new_cell) and (not _SIGNS[byte] or (byte == SPACE and shown[size - 1] > SPACE)):
+            waiting = new_line or new_cell or dropped
+            if not waiting and (not _SIGNS[byte] or (byte == SPACE and shown[size - 1] > SPACE)):
                 shown[size] = byte
                 size += 1
                 position += 1
@@ -159,10 +155,14 @@ def render(writer: Writer, markup: Markup, vocabulary: Vocabulary, bounds: Ints)
                 new_line, new_cell = False, line == _CELLS
             elif new_cell:
                 end, new_cell = skip_cell_attributes(markup, position, stop), False
+            elif not _SIGNS[byte]:  # the first text after a template that was dropped
+                end, dropped = position, False
+                if parts_words(writer.letters, shown, size, character_at(text, position)[0]):
+                    character = SPACE
             elif length < 0:
                 end = position - length
                 if position == label_end:
-                    for index in range(end, trail_end(text, end, stop)):
+                    for index in range(end, trail_end(writer.letters, shown, size, text, end, stop)):
                         shown[size] = text[index]
                         size += 1
                         end += 1
@@ -176,7 +176,11 @@ def render(writer: Writer, markup: Markup, vocabulary: Vocabulary, bounds: Ints)
             elif 0 < length <= stop - position:
                 end = position + length
                 first, last, name, name_end, meaning = _open_construct(markup, vocabulary, writer.asides, position, end)
+                is_first_infobox = meaning & INFOBOX & ~meanings != 0 and writer.asides.used[1] == 2
+                if is_first_infobox or (meaning & (CATEGORY | COORDINATES) and length <= _LONGEST_CLUE):
+                    note_clue(writer, position, end)
                 meanings |= meaning
+                dropped |= meaning & DROPPED != 0
                 if meaning & BLOCK and shown[size - 1] != NEWLINE:
                     character = NEWLINE
                 if first < last:
@@ -195,10 +199,12 @@ def render(writer: Writer, markup: Markup, vocabulary: Vocabulary, bounds: Ints)
                 if shows:
                     character = byte
                 elif byte == UNDERSCORE:
-                    meanings |= vocabulary.meanings[find_slot(vocabulary, text, position, end)]
+                    meanings |= meaning_of(vocabulary, text, position, end) & DISAMBIGUATION
             if character:
+                if dropped and parts_words(writer.letters, shown, size, character):
+                    size = write_character(shown, size, SPACE)
+                dropped = False
                 size = write_character(shown, size, character)
             position = end
-        if meanings & DISAMBIGUATION:
-            writer.output.disambiguation[writer.counts[PAGES]] = True
+        writer.output.marks[writer.counts[PAGES]] |= meanings & (DISAMBIGUATION | NAME_LIST)
         close_range(writer, size)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from homonym.formats.mediawiki.wikitext.letters import Letters
 from homonym.formats.mediawiki.wikitext.pairs import PADDING
 from homonym.formats.mediawiki.wikitext.vocabulary import (
     AMPERSAND,
-    CASE_BIT,
     HASH,
     LOWER_A,
     LOWER_Z,
@@ -18,23 +18,14 @@ from homonym.formats.mediawiki.wikitext.vocabulary import (
 )
 from homonym.kernels.compiled import Bools, Bytes, Ints, Longs, helper
 
-# The places in `Writer.counts`: bytes of text and of targets, links and finished pages; then some of the same counts
-# as they were when the present page or range began.
-TEXT, TARGETS, LINKS, PAGES, PAGE_TEXT, PAGE_LINKS, RANGE_LINKS = range(7)
+# The places in `Writer.counts`: bytes of text and of targets, links, clues and finished pages; then some of the same
+# counts as they were when the present page or range began.
+TEXT, TARGETS, LINKS, CLUES, PAGES, PAGE_TEXT, PAGE_LINKS, RANGE_LINKS = range(8)
 MARGIN = 2  # the empty line before and after each page's text
 
 _LONGEST_LABEL = 1000  # bytes; a longer one comes from a stray bracket
 _NO_BREAK_SPACE = 0xA0
 _ESCAPES = byte_set(b"&%")
-
-# Letters that join the link before them, as in [[ferry]]boats: small Latin, Greek, Cyrillic, Armenian and Georgian
-# ones, and those of the spaced scripts that have no case. Chinese, Japanese, Korean and Thai have no link trails.
-_TRAIL_LETTERS = np.array(
-    [
-        chr(code).islower() or (0x590 <= code < 0xE00 and chr(code).isalpha()) or 0x900 <= code < 0x964
-        for code in range(0x1100)
-    ]
-)
 
 
 class Output(NamedTuple):
@@ -46,7 +37,8 @@ class Output(NamedTuple):
     unfinished: Bools  # per link: whether its target needs more than ASCII rules
     page_ends: Ints  # per page: where its text ends
     link_ends: Ints  # per page: how many links there are up to its end
-    disambiguation: Bools  # per page
+    marks: Ints  # per page: the meanings of its templates and switches
+    clues: Ints  # start, end, start, end... in the wikitext, of what may hold a fact
 
 
 class Asides(NamedTuple):
@@ -62,10 +54,10 @@ class Writer(NamedTuple):
     output: Output
     asides: Asides
     counts: Longs
-    capital: bool  # whether titles start with a capital
+    letters: Letters
 
 
-def new_writer(size: int, pages: int, queue: Ints, capital: bool) -> Writer:
+def new_writer(size: int, pages: int, queue: Ints, letters: Letters) -> Writer:
     """Room for the worst that `size` bytes of wikitext can show. Memory that is never touched costs nothing."""
     output = Output(
         text=np.empty(size + MARGIN, np.uint8),
@@ -74,12 +66,13 @@ def new_writer(size: int, pages: int, queue: Ints, capital: bool) -> Writer:
         unfinished=np.empty(size // 4, np.bool_),
         page_ends=np.empty(pages, np.int32),
         link_ends=np.empty(pages, np.int32),
-        disambiguation=np.zeros(pages, np.bool_),
+        marks=np.zeros(pages, np.int32),
+        clues=np.empty(size // 2, np.int32),
     )
     output.text[:MARGIN] = NEWLINE
     counts = np.zeros(RANGE_LINKS + 1, np.int64)
     counts[[TEXT, PAGE_TEXT]] = MARGIN
-    return Writer(output, Asides(queue, np.zeros(2, np.int32)), counts, capital)
+    return Writer(output, Asides(queue, np.zeros(2, np.int32)), counts, letters)
 
 
 @helper
@@ -112,19 +105,11 @@ def write_character(text: Bytes, size: int, character: int) -> int:
 
 
 @helper
-def trail_end(text: Bytes, position: int, stop: int) -> int:
-    """The end of the letters that join the link which ends at `position`."""
-    while position < stop:
-        character = int(np.int64(text[position]))
-        extra = (character >= 0xC0) + (character >= 0xE0) + (character >= 0xF0)
-        if extra:
-            character &= 0x3F >> extra
-        for index in range(1, extra + 1):
-            character = character << 6 | int(np.int64(text[position + index])) & 0x3F
-        if character >= len(_TRAIL_LETTERS) or not _TRAIL_LETTERS[character]:
-            break
-        position += 1 + extra
-    return position
+def note_clue(writer: Writer, start: int, end: int) -> None:
+    clue = writer.counts[CLUES]
+    writer.output.clues[2 * clue] = start
+    writer.output.clues[2 * clue + 1] = end
+    writer.counts[CLUES] = clue + 1
 
 
 @helper
@@ -145,8 +130,9 @@ def note_link(writer: Writer, start: int, end: int, source: Bytes, target: int, 
             if size == first or output.targets[size - 1] == SPACE:
                 continue
             byte = SPACE
-        elif size == first and writer.capital and LOWER_A <= byte <= LOWER_Z:
-            byte -= CASE_BIT
+        elif size == first and LOWER_A <= byte <= LOWER_Z:
+            unfinished = writer.letters.capitals[byte] == 0
+            byte = byte if unfinished else int(np.int64(writer.letters.capitals[byte]))
         unfinished |= byte >= 0x80 or _ESCAPES[byte]
         output.targets[size] = byte
         size += 1
