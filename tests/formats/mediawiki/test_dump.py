@@ -216,6 +216,7 @@ def test_one_variant_is_the_text(saved, language, wikitext, text):
             "{{Infobox settlement <!-- a -->\n|coordinates={{coord|51.5|-0.25}}}} {{Infobox river}}",
             {"type": "settlement", "lat": 51.5, "lon": -0.25},
         ),
+        ("{{Infobox spaceflight|landing_site={{coord|8|-165}}}}", None),
         ("{{Coord|12|30|S|18|15|36|E|display=title}}", {"lat": -12.5, "lon": 18.26}),
         ("{{coor title dm|51|30|N|0|15|W|type:city}}", {"lat": 51.5, "lon": -0.25}),
         ("{{Coordinate|NS=52/30//N|EW=13/15/0/E|type=city}}", {"lat": 52.5, "lon": 13.25}),
@@ -225,6 +226,14 @@ def test_one_variant_is_the_text(saved, language, wikitext, text):
 def test_a_page_states_its_facts(saved, wikitext, facts):
     person = {"type": "person"} if facts and {"born", "died"} & set(facts) else {}
     assert [each.facts for each in read_pages(saved(plain([page("A", wikitext)])))] == [facts and facts | person]
+
+
+@pytest.mark.parametrize("unit", ["-{{{", "-{zh-cn:a;", "{{TA|", "|birth_date={{a|", "|coord={{coor_a", "{{infobox|"])
+def test_long_runs_of_variants_or_facts_are_read_to_their_end(saved, unit):
+    """In quadratic time, this would never finish."""
+    wikitext = "{{Infobox a|" + unit * 50_000 + "}}" * 50_001 + " [[Vellin]]"
+    (found,) = read_pages(saved(plain([page("A", wikitext)], language="zh")))
+    assert "Vellin" in [link.target for link in found.links]
 
 
 def test_documents_follow_redirects_and_skip_loops_and_disambiguation_pages(saved):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 from homonym.records import Entity
+from homonym.text.kinds import NO_NAME, kind_of
 
 # The names of categories, with # for the year.
 _LIFE_CATEGORIES = {
@@ -24,7 +25,8 @@ _DATE_TEMPLATE = re.compile(
 )
 _WRITTEN_YEAR = re.compile(r"\b\d{3,4}\b")
 
-_COORDINATES = re.compile(r"\{\{\s*+[Cc]oor(?:d|[ _]\w+(?:[ _]\w+)?)\s*+\|([^{}]*+)\}\}")
+_COORDINATES = re.compile(r"\{\{\s*+[Cc]oor(?:d|[ _]\w{1,10}(?: \w{1,10})?)\s*+\|([^{}]*+)\}\}")
+_COORDINATES_ARGUMENT = re.compile(r"\|\s*+coord(?:s|inates)?\s*+=\s*+" + _COORDINATES.pattern)
 _OF_THE_PAGE = re.compile(r"display\s*+=\s*+(?:[a-z, ]*title|(?:it|ti|t)\b)|^\{\{\s*+[Cc]oor[ _]")
 _ANGLE = r"(-?[\d.]+)(?:[|/]([\d.]*))?(?:[|/]([\d.]*))?[|/]"
 _WITH_SIDES = re.compile(rf"{_ANGLE}([NS])\|{_ANGLE}([EWO])")
@@ -62,11 +64,13 @@ def written_year(year: int) -> str:
 
 
 def _read_infobox(kind: str, wikitext: str) -> Entity:
-    facts: Entity = {"type": kind} if (kind := " ".join(kind.replace("_", " ").lower().split())) else {}
+    """Its name is the type if that is a word such as `settlement`, and not a code such as `cvg`."""
+    kind = " ".join(kind.replace("_", " ").lower().split())
+    facts: Entity = {"type": kind} if kind_of(kind) & ~NO_NAME else {}
     for event, value in reversed(_LIFE_ARGUMENT.findall(wikitext)):
         if date := _read_date(value):
             facts["born" if event == "birth" else "died"] = date
-    if found := _COORDINATES.search(wikitext):
+    if found := _COORDINATES_ARGUMENT.search(wikitext):
         facts |= _position(found[1], found[0])
     return facts
 

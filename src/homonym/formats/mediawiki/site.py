@@ -15,7 +15,7 @@ _SPACES = re.compile(r"[\s_]+")
 _DIRECTION_MARKS = re.compile("[\u200e\u200f\u202a-\u202e]")
 _FORBIDDEN = re.compile(r"[<>\[\]{}|\x00-\x1f]")
 _WIKIMEDIA_HOST = re.compile(r"https?://([a-z-]+)\.(wik[a-z]+)\.org/")
-_WIKIMEDIA_DATABASE = re.compile(r"([a-z]{2,3})(?:_\w+?)?wik[a-z]+")
+_WIKIMEDIA_DATABASE = re.compile(r"([a-z]{2,3})(?:_\w{1,20}?)?wik[a-z]+")
 _BUILT_IN_NAMESPACES = names.FILE_NAMESPACES | names.OTHER_NAMESPACES | {"category"}
 
 

@@ -163,7 +163,7 @@ def _report_left_out(listed: Path, shards: Sequence[Path]) -> str:
     report = f"Pages left out as disambiguation pages or lists of name bearers: {count:,}."
     if len(load(listed)["pages"]):
         return report
-    return f"{report} They were told by templates and titles; the wiki's page_props table knows better."
+    return f"{report} Give the wiki's page_props table, if it has one, to be sure of them."
 
 
 def _entity_size(entity: Entity) -> int:
