@@ -41,11 +41,11 @@ from homonym.formats.mediawiki.wikitext.vocabulary import (
     meaning_of,
 )
 from homonym.formats.mediawiki.wikitext.writing import Asides
-from homonym.kernels.compiled import Bytes, helper, kernel
+from homonym.kernels.compiled import Bytes, Integer, helper, kernel
 
 DROPPED = 1 << MEANING_BITS  # the meaning of a template that shows something unknown
 
-_POSITIONAL = 0
+_POSITIONAL = 0  # names are passed as int64, or each constant would compile a kernel of its own
 _LONGEST_PREFIX = 40
 _NUMBER_STARTS = byte_set(b"0123456789.-+&\xe2")  # a minus sign starts with the last
 
@@ -102,7 +102,7 @@ def _blank(markup: Markup, start: int, end: int) -> None:
 
 
 @kernel
-def _next_value(markup: Markup, vocabulary: Vocabulary, name: int, pipe: int, stop: int) -> tuple[int, int]:
+def _next_value(markup: Markup, vocabulary: Vocabulary, name: Integer, pipe: int, stop: int) -> tuple[int, int]:
     """The range of the first argument after `pipe` whose name has that meaning. It is empty at `stop` for none."""
     text = markup.text
     while pipe < stop:
@@ -119,7 +119,7 @@ def _next_value(markup: Markup, vocabulary: Vocabulary, name: int, pipe: int, st
 @kernel
 def _show_words(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, stop: int) -> tuple[int, int]:
     """A quantity is numbers, each with the word after it: `5|to|7|km` and `5|ft|6|in`, without the other unit."""
-    text, positional = markup.text, int(np.int64(_POSITIONAL))
+    text, positional = markup.text, np.int64(_POSITIONAL)
     first, last = _next_value(markup, vocabulary, positional, pipe, stop)
     while last < stop and not meaning & FIRST_ARGUMENT:
         value, end = _next_value(markup, vocabulary, positional, last, stop)
@@ -144,7 +144,7 @@ def _show_words(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int,
 
 @kernel
 def _show_link(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, stop: int) -> Shown:
-    text, positional = markup.text, int(np.int64(_POSITIONAL))
+    text, positional = markup.text, np.int64(_POSITIONAL)
     first, last = _next_value(markup, vocabulary, positional, pipe, stop)
     second, second_end = _next_value(markup, vocabulary, positional, last, stop)
     label, label_end = _next_value(markup, vocabulary, np.int64(LABEL), pipe, stop)
