@@ -44,6 +44,12 @@ class _Id(NamedTuple):
     popularity: float = 0.0
 
 
+class _Name(NamedTuple):
+    name: str
+    target: str
+    is_synonym: bool = False  # or else the target is only listed under it
+
+
 class _Text(NamedTuple):
     id: str
     text: str
@@ -53,7 +59,7 @@ class _Text(NamedTuple):
 def shard_of_pages(pages: Sequence["Page"]) -> Table:
     ids: list[_Id] = []
     texts: list[_Text] = []
-    names: list[tuple[str, str]] = []
+    names: list[_Name] = []
     for page in pages:
         if page.redirect == "":  # like a disambiguation page, it is no entity, and links to it say nothing
             ids.append(_Id(page.title, DISAMBIGUATION))
@@ -62,7 +68,7 @@ def shard_of_pages(pages: Sequence["Page"]) -> Table:
             ids += [_Id(page.title, REDIRECT, redirect=page.redirect), _Id(page.redirect, REDIRECT_TARGET)]
             continue
         texts.append(_Text(page.title, page.text, page.links))
-        names += page.names
+        names += [_Name(name, target, True) for name, target in page.names]
         if page.disambiguation:
             ids.append(_Id(page.title, DISAMBIGUATION))
             names += _disambiguation_names(page)
@@ -130,7 +136,7 @@ def _shard(
     texts: Sequence[_Text],
     ids: Sequence[_Id],
     links: Counter[str] | None = None,
-    names: Sequence[tuple[str, str]] = (),
+    names: Sequence[_Name] = (),
 ) -> Table:
     mentions = [mention for text in texts for mention in text.mentions]
     # Not zip(*mentions): its iterator for each mention sets off the garbage collector, which holds the GIL.
@@ -154,7 +160,11 @@ def _shard(
             "candidates": _no_keys(len(starts)),
             "kind": np.zeros(len(starts), np.uint8),
         },
-        "names": {"name": from_strings(name for name, _ in names), "target": hash_strings([t for _, t in names])},
+        "names": {
+            "name": from_strings(row.name for row in names),
+            "target": hash_strings([row.target for row in names]),
+            "is_synonym": np.array([row.is_synonym for row in names], bool),
+        },
         "ids": _id_run(ids, links or Counter()),
     }
 
@@ -188,11 +198,11 @@ def keys_of_lists(lists: Sequence[Sequence[str]]) -> Ragged:
     return Ragged(bounds_of([len(each) for each in lists]), keys)
 
 
-def _disambiguation_names(page: "Page") -> list[tuple[str, str]]:
+def _disambiguation_names(page: "Page") -> list[_Name]:
     """The page's name stands for the link that opens each entry, and for any link that contains it."""
     name = without_qualifier(page.title)
     return [
-        (name, link.target)
+        _Name(name, link.target)
         for link in page.links
         if name.casefold() in link.target.casefold() or page.text[link.start - 1 : link.start] in ("", "\n")
     ]

@@ -217,6 +217,7 @@ def test_one_variant_is_the_text(saved, language, wikitext, text):
             {"type": "settlement", "lat": 51.5, "lon": -0.25},
         ),
         ("{{Infobox spaceflight|landing_site={{coord|8|-165}}}}", None),
+        ("{{Infobox football club}}", {"type": "organization"}),
         ("{{Coord|12|30|S|18|15|36|E|display=title}}", {"lat": -12.5, "lon": 18.26}),
         ("{{coor title dm|51|30|N|0|15|W|type:city}}", {"lat": 51.5, "lon": -0.25}),
         ("{{Coordinate|NS=52/30//N|EW=13/15/0/E|type=city}}", {"lat": 52.5, "lon": 13.25}),

@@ -19,6 +19,7 @@ _FACT_OF_CATEGORY = {name: fact for fact, names in _LIFE_CATEGORIES.items() for 
 _CATEGORY = re.compile(r"[^:]*+:\s*+(?:(\w+ en )[^\W\d]++ |([^|\]\d]*+))(\d{1,4}(?: BC)?)([^|\]]*+)")
 
 _INFOBOX = re.compile(r"\{\{\s*+(?:\w+:)?infobox[\s_]*+([^|{}<\n]{0,60})", re.IGNORECASE)
+_ORGANIZATIONS = ("band", "club", "school", "airline")
 _LIFE_ARGUMENT = re.compile(r"\|\s*+(birth|death)[_ ]?date\s*+=[ \t]*+((?:\{\{[^{}]*+\}\}|[^|\n<{]){0,200})")
 _DATE_TEMPLATE = re.compile(
     r"\{\{[^|]*+\|(?:[^|=]*+=[^|]*+\|)*+\s*+(\d{3,4})\s*+(?:\|\s*+(\d\d?)\s*+\|\s*+(\d\d?)\b|[|}])"
@@ -66,6 +67,7 @@ def written_year(year: int) -> str:
 def _read_infobox(kind: str, wikitext: str) -> Entity:
     """Its name is the type if that is a word such as `settlement`, and not a code such as `cvg`."""
     kind = " ".join(kind.replace("_", " ").lower().split())
+    kind = "organization" if kind.rpartition(" ")[2] in _ORGANIZATIONS else kind
     facts: Entity = {"type": kind} if kind_of(kind) & ~NO_NAME else {}
     for event, value in reversed(_LIFE_ARGUMENT.findall(wikitext)):
         if date := _read_date(value):

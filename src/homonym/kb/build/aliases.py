@@ -10,6 +10,7 @@ import numpy as np
 from homonym.kb.aliases import (
     CASES,
     LISTING,
+    SYNONYM,
     count_anchors,
     count_names,
     link_probabilities,
@@ -116,13 +117,14 @@ def _count(parts: Parts, counting: Counting, shard: Path) -> Table:
     has_text = np.diff(tokens.bounds) > 0
     listed = ids.find(table["names"]["target"])
     names = [name for name, entity in zip(to_strings(table["names"]["name"]), listed, strict=True) if entity >= 0]
+    origins = np.where(table["names"]["is_synonym"], SYNONYM, LISTING)[listed >= 0].tolist()
     # An even number is a mention of an entity, and an odd one its definition.
     events = np.concatenate([corpus.entity * 2, corpus.subject[has_text] * 2 + 1])
     events = np.sort(events[events >= 0])
     bounds = group_bounds(events >> 1)
     return {
         "anchors": count_anchors(corpus, counting.spelled),
-        "listings": count_names(names, listed[listed >= 0], [LISTING] * len(names), counting.spelled),
+        "listings": count_names(names, listed[listed >= 0], origins, counting.spelled),
         "words": count_words(tokens),
         "entities": {
             "key": events[bounds[:-1]] >> 1,

@@ -1,7 +1,5 @@
 """What the templates whose words belong to a sentence show. Words that lie apart are joined in the wikitext itself."""
 
-import numpy as np
-
 from homonym.formats.mediawiki.wikitext.constructs import Shown, argument, put_arguments_aside, target_kind
 from homonym.formats.mediawiki.wikitext.pairs import Markup
 from homonym.formats.mediawiki.wikitext.vocabulary import (
@@ -41,11 +39,11 @@ from homonym.formats.mediawiki.wikitext.vocabulary import (
     meaning_of,
 )
 from homonym.formats.mediawiki.wikitext.writing import Asides
-from homonym.kernels.compiled import Bytes, Integer, helper, kernel
+from homonym.kernels.compiled import Bytes, helper
 
 DROPPED = 1 << MEANING_BITS  # the meaning of a template that shows something unknown
 
-_POSITIONAL = 0  # names are passed as int64, or each constant would compile a kernel of its own
+_POSITIONAL = 0
 _LONGEST_PREFIX = 40
 _NUMBER_STARTS = byte_set(b"0123456789.-+&\xe2")  # a minus sign starts with the last
 
@@ -101,8 +99,8 @@ def _blank(markup: Markup, start: int, end: int) -> None:
         markup.lengths[position] = 0
 
 
-@kernel
-def _next_value(markup: Markup, vocabulary: Vocabulary, name: Integer, pipe: int, stop: int) -> tuple[int, int]:
+@helper
+def _next_value(markup: Markup, vocabulary: Vocabulary, name: int, pipe: int, stop: int) -> tuple[int, int]:
     """The range of the first argument after `pipe` whose name has that meaning. It is empty at `stop` for none."""
     text = markup.text
     while pipe < stop:
@@ -116,13 +114,13 @@ def _next_value(markup: Markup, vocabulary: Vocabulary, name: Integer, pipe: int
     return stop, stop
 
 
-@kernel
+@helper
 def _show_words(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, stop: int) -> tuple[int, int]:
     """A quantity is numbers, each with the word after it: `5|to|7|km` and `5|ft|6|in`, without the other unit."""
-    text, positional = markup.text, np.int64(_POSITIONAL)
-    first, last = _next_value(markup, vocabulary, positional, pipe, stop)
+    text = markup.text
+    first, last = _next_value(markup, vocabulary, _POSITIONAL, pipe, stop)
     while last < stop and not meaning & FIRST_ARGUMENT:
-        value, end = _next_value(markup, vocabulary, positional, last, stop)
+        value, end = _next_value(markup, vocabulary, _POSITIONAL, last, stop)
         if value == stop:
             break
         if meaning & LAST_ARGUMENT:
@@ -132,9 +130,9 @@ def _show_words(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int,
         last = end
         if text[end - 1] == CLOSE_ROUND and end - value > 3 and text[end - 3] == OPEN_ROUND:  # to(-)
             _blank(markup, end - 3, end)
-        number, number_end = _next_value(markup, vocabulary, positional, end, stop)
+        number, number_end = _next_value(markup, vocabulary, _POSITIONAL, end, stop)
         # A number with no word after it is the precision.
-        is_last = _next_value(markup, vocabulary, positional, number_end, stop)[0] == stop
+        is_last = _next_value(markup, vocabulary, _POSITIONAL, number_end, stop)[0] == stop
         if is_last or not _NUMBER_STARTS[text[_skip_spaces(text, number, number_end)]]:
             break
         _blank(markup, last, number)
@@ -142,15 +140,15 @@ def _show_words(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int,
     return first, last
 
 
-@kernel
+@helper
 def _show_link(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, stop: int) -> Shown:
-    text, positional = markup.text, np.int64(_POSITIONAL)
-    first, last = _next_value(markup, vocabulary, positional, pipe, stop)
-    second, second_end = _next_value(markup, vocabulary, positional, last, stop)
-    label, label_end = _next_value(markup, vocabulary, np.int64(LABEL), pipe, stop)
-    target, target_end = _next_value(markup, vocabulary, np.int64(TARGET), pipe, stop)
-    qualifier, qualifier_end = _next_value(markup, vocabulary, np.int64(QUALIFIER), pipe, stop)
-    unlinked, unlinked_end = _next_value(markup, vocabulary, np.int64(NO_LINK), pipe, stop)
+    text = markup.text
+    first, last = _next_value(markup, vocabulary, _POSITIONAL, pipe, stop)
+    second, second_end = _next_value(markup, vocabulary, _POSITIONAL, last, stop)
+    label, label_end = _next_value(markup, vocabulary, LABEL, pipe, stop)
+    target, target_end = _next_value(markup, vocabulary, TARGET, pipe, stop)
+    qualifier, qualifier_end = _next_value(markup, vocabulary, QUALIFIER, pipe, stop)
+    unlinked, unlinked_end = _next_value(markup, vocabulary, NO_LINK, pipe, stop)
     is_link, has_second = unlinked == unlinked_end, _skip_spaces(text, second, second_end) < second_end
     if meaning & LINK and has_second:
         label, label_end = second, second_end
@@ -159,7 +157,7 @@ def _show_link(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, 
     elif meaning & FLAG:
         is_link = not _is_country_code(text, first, last)
     elif meaning & NAME:
-        target, target_end = _next_value(markup, vocabulary, positional, second_end, stop)
+        target, target_end = _next_value(markup, vocabulary, _POSITIONAL, second_end, stop)
         label = label_end
         if has_second:
             _blank(markup, last, second)
