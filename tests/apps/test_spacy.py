@@ -31,7 +31,7 @@ def details(doc):
 
 def test_without_a_recogniser_it_finds_its_own_mentions(example_model):
     doc = pipeline(example_model, top=2)(BAND)
-    assert links(doc) == [("Vellin", "ENTITY", "Vellin (band)"), ("Moth Records", "ENTITY", "Moth Records")]
+    assert links(doc) == [("Vellin", "organization", "Vellin (band)"), ("Moth Records", "ENTITY", "Moth Records")]
     assert [span.text for span in doc.spans["homonym"]] == ["Vellin", "Moth Records"]
     assert [id_ for id_, _ in doc.ents[0]._.kb_ents] == ["Vellin (band)", "Vellin (city)"]
     assert doc.ents[0]._.kb_score == homonym.load(example_model).link(BAND)["mentions"][0]["score"]
@@ -48,7 +48,7 @@ def test_it_links_exactly_the_recognisers_entities(example_model):
 
 def test_found_mentions_leave_the_recognisers_entities_alone(example_model):
     doc = pipeline(example_model, {"Records": "THING"}, find=True)(BAND)
-    assert links(doc) == [("Vellin", "ENTITY", "Vellin (band)"), ("Records", "THING", "")]
+    assert links(doc) == [("Vellin", "organization", "Vellin (band)"), ("Records", "THING", "")]
     assert [span.kb_id_ for span in doc.spans["homonym"]] == ["Vellin (band)", "Moth Records"]
 
 

@@ -51,7 +51,7 @@ def test_spotlight_replies_have_its_peculiar_shapes(client):
     assert reply.headers["access-control-allow-origin"] == "*"
     resources = reply.json()["Resources"]
     assert all(isinstance(value, str) for resource in resources for value in resource.values())
-    assert resources[0]["@types"] == "" and reply.json()["@confidence"] == "0.4"
+    assert resources[0]["@types"] == "organization" and reply.json()["@confidence"] == "0.4"
     assert "Resources" not in annotate(client, "nothing here")
 
     def spots(text):
