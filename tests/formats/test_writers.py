@@ -187,7 +187,7 @@ def test_another_library_reads_our_nif():
     assert context.mention == DOCUMENTS[0]["text"]
     first = min(context.phrases, key=lambda phrase: phrase.beginIndex)
     assert (first.beginIndex, first.endIndex, first.mention, first.score) == (2, 8, "Vellin", 0.75)
-    assert first.taIdentRef == "http://dbpedia.org/resource/%22Vellin%3F%22_50%25_A%2BB/C_&_S%C3%B6hne"
+    assert first.taIdentRef == "http://dbpedia.org/resource/%22Vellin%3F%22_50%25_A+B/C_&_Söhne"
 
 
 def test_nif_repeats_the_context_that_it_was_given():

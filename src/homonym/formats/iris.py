@@ -10,6 +10,8 @@ _WIKIDATA = "http://www.wikidata.org/entity/"
 _ABSOLUTE = re.compile(r"(https?://|urn:)\S+")
 _TITLE = re.compile(r"https?://(?:[\w-]+\.)?(?:dbpedia\.org/(?:resource|page)|wikipedia\.org/wiki)/(.+)")
 _ITEM = re.compile(r"https?://(?:www\.)?wikidata\.org/(?:entity|wiki)/(Q[0-9]+)")
+_DBPEDIA = re.compile(r"(https?://(?:[\w-]+\.)?dbpedia\.org/.*)?")  # or no prefix, as in Spotlight's candidates
+_ESCAPED_BY_DBPEDIA = re.compile(r'[\x00-\x1f"#%<>?\[\\\]^`{|}\x7f-\x9f]')
 _FORBIDDEN = re.compile(r'[\x00-\x20<>"{}|^`\\\x7f-\x9f]')
 
 
@@ -23,9 +25,11 @@ def escaped(iri: str) -> str:
 
 
 def entity_iri(entity: str, prefix: str | None = None) -> str:
-    """An id that is an IRI stays. Under a `prefix`, others are spelled as wiki titles are."""
+    """An id that is an IRI stays. Under a `prefix`, others are spelled as DBpedia or a wiki spells a title."""
     if is_iri(entity):
         return entity
+    if prefix is not None and _DBPEDIA.fullmatch(prefix):
+        return prefix + _ESCAPED_BY_DBPEDIA.sub(lambda found: quote(found[0]), entity.replace(" ", "_"))
     if prefix is not None:
         return prefix + quote(entity.replace(" ", "_"), safe="/:,()'!*&;@$")
     return _WIKIDATA + entity if _ITEM.fullmatch(_WIKIDATA + entity) else _OWN + quote(entity, safe="")
