@@ -192,3 +192,28 @@ def test_public_files_have_their_counts_and_offsets(data, name, documents, menti
 def test_a_public_entity_table_without_a_header(data):
     with pytest.warns(HomonymWarning, match="no header"):
         assert len(list(read_entities(data / "formats" / "annotations" / "emerson_entities.csv"))) == 3
+
+
+@pytest.mark.parametrize(
+    ("concept", "ids"),
+    [
+        ("p|SUB|V|600|E", None),
+        ("|SUB|G|1763|A", None),
+        ("c|DEL|993+1_993+2|", None),
+        ("c|INDEL|2153_2155|TCCTGGTTTA", None),
+        ("p|FS|R|97|P|23", None),
+        ("p|SUB|V|600|E,K", None),
+        ("c.993+1G>A", None),
+        ("NM_004333.4:c.[76A>C;83G>C]", None),
+        ("c|SUB|G|94|C, c|DEL|95|T,rs671", ["c|SUB|G|94|C", "c|DEL|95|T", "rs671"]),
+        (
+            "tmVar:c|SUB|G|93+1|A;HGVS:c.93+1G>A;VariantGroup:0;CorrespondingGene:673;RS#:113;CorrespondingSpecies:9606",
+            ["tmVar:c|SUB|G|93+1|A", "HGVS:c.93+1G>A", "RS#:113"],
+        ),
+        ("D1|D2+OMIM:3;4,-1", ["D1", "D2", "OMIM:3", "4"]),
+    ],
+)
+def test_a_variant_in_pubtator_is_one_id(concept, ids):
+    (document,) = read(save("a.txt", f"1|t|V600E\n1\t0\t5\tV600E\tMutation\t{concept}\n"))
+    (mention,) = document["mentions"]
+    assert [mention["entity"], *mention.get("accept", ())] == (ids or [concept])

@@ -9,6 +9,14 @@ from homonym.records import Located, Mention
 
 _PASSAGE = re.compile(r"([^\s|]{1,100})\|([ta])\|(.*)", re.DOTALL)
 _OFFSET = re.compile(r"[0-9]{1,18}")
+# A variant is one id, whatever separators it holds: `c|DEL|93+1_93+2|`, `p|SUB|V|600|E,K`, `HGVS:c.93+1G>A`.
+_CONCEPT = re.compile(
+    r"\s*(?:tmVar:)?\w{0,4}\|(?:SUB|DEL|INS|INDEL|DUP|FS|Allele|AAChange)\|(?:[^;,]|,(?=[A-Z*]+(?:[;,]|$)))*"
+    r"|\s*(?:HGVS:|(?:[\w.]+:)?[cgmnpr]\.)(?:\[[^][]*\]|[^|;,])+"
+    r"|[^|+;,]+"
+)
+# What tmVar lists after a variant, though it is not the variant.
+_ABOUT_A_VARIANT = ("VariantGroup:", "CorrespondingGene:", "CorrespondingSpecies:")
 _NIL = ("-1", "-", "None", "NIL")
 
 
@@ -57,8 +65,8 @@ def _mention(cells: list[str]) -> Mention:
     if kind:
         mention["type"] = kind
     if concepts:
-        parts = dict.fromkeys(part.strip() for part in re.split(r"[|+;,]", concepts))
-        known = [part for part in parts if part and part not in _NIL]
+        parts = dict.fromkeys(part.strip() for part in _CONCEPT.findall(concepts))
+        known = [part for part in parts if part and part not in _NIL and not part.startswith(_ABOUT_A_VARIANT)]
         mention["entity"] = known[0] if known else None
         if known[1:]:
             mention["accept"] = known[1:]
