@@ -16,6 +16,8 @@ from homonym.apps.cli.reading import parse_columns
 from homonym.errors import HomonymWarning, InputError, SettingsError
 from homonym.formats.documents import ReadOptions, read
 from homonym.formats.entities import read_entities
+from homonym.formats.source import open_source
+from homonym.formats.tabular.xlsx import read_xlsx
 from tests.formats.saving import save
 
 pytestmark = pytest.mark.usefixtures("scratch_folder")
@@ -253,3 +255,25 @@ def test_parquet_with_unmarked_strings_and_a_frame_read_from_it():
 def test_an_entity_with_half_a_surrogate_pair_is_refused(field):
     with pytest.raises(InputError, match=r"entity 1: .* half of a surrogate pair"):
         list(read_entities({"name": "Vellin", field: "Sarn \ud83d"}))
+
+
+@pytest.mark.parametrize("stray", ["XFD1", "XFD2", "KA3", "XFD1048576"])
+def test_a_stray_cell_far_from_the_table_is_left_out_with_a_warning(stray):
+    book = openpyxl.Workbook()
+    for number, row in enumerate(ROWS, 1):
+        book.active.append(row)
+        book.active[f"XFC{number}"].number_format = "0.00"
+    book.active[stray] = "x"
+    book.save("a.xlsx")
+    with pytest.warns(HomonymWarning, match=f"cell {stray} "):
+        assert [each.record for each in read_entities("a.xlsx")] == ENTITIES
+    with pytest.warns(HomonymWarning), open_source("a.xlsx", ReadOptions()) as source:
+        assert sum(1 + len(row.cells) for sheet in read_xlsx(source) for row in sheet.rows) < 11_000
+
+
+def test_a_wide_table_is_read_whole():
+    book = openpyxl.Workbook()
+    book.active.append([*(f"c{column}" for column in range(600)), "text"])
+    book.active.append([*[None] * 600, "Vellin"])
+    book.save("a.xlsx")
+    assert [document["text"] for document in read("a.xlsx")] == ["Vellin"]

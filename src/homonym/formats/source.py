@@ -27,6 +27,7 @@ LINE_OVERHEAD = 128  # bytes that Python spends on a numbered line
 WIDE_MARKS = codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE
 
 _HEAD = MEGABYTE
+_MAX_BLANK_LINES = 1 << 20  # in a compressed file, where they cost no room; a saved sheet may have so many
 _SAMPLE = 1 << 16
 # Code pages cannot be told apart on a few names, so only the commonest is ever assumed.
 _ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
@@ -252,12 +253,13 @@ class _Metered(io.RawIOBase):
 
     def __init__(self, name: str, stream: BinaryIO, advance: Advance | None) -> None:
         self._name, self._stream, self._advance = name, stream, advance
-        self.consumed = self._expanded = self.stored_size = 0
+        self.consumed = self._expanded = self.stored_size = self._blank_lines = 0
         with contextlib.suppress(OSError):
             self.stored_size = os.fstat(stream.fileno()).st_size
         self.head = self._read(_HEAD)
         # What expands far more than text does is refused now, if at all, and not after its allowance was parsed.
-        ahead = self._read(FREE_EXPANSION) if self._expanded > self.consumed * MAX_EXPANSION // 20 else b""
+        is_suspect = self._expanded > self.consumed * MAX_EXPANSION // 20 or self._blank_lines > 0
+        ahead = self._read(FREE_EXPANSION) if is_suspect else b""
         self._replay = io.BytesIO(self.head + ahead)
 
     def readable(self) -> bool:
@@ -283,7 +285,20 @@ class _Metered(io.RawIOBase):
         self._expanded += len(block)
         self._reach(os.lseek(self._stream.fileno(), 0, os.SEEK_CUR) if self.stored_size else self._expanded)
         check_expansion(self._name, self.consumed, self._expanded)
+        if not isinstance(self._stream, io.BufferedReader):
+            self._count_blank_lines(block)
         return block
+
+    def _count_blank_lines(self, block: bytes) -> None:
+        """Only long stretches of them count, and not those between records."""
+        lines = max(block.count(b"\n"), block.count(b"\r"))
+        if lines > 4 * len(block.translate(None, b"\0\t\n\r ")):
+            self._blank_lines += lines
+        if self._blank_lines > _MAX_BLANK_LINES:
+            raise InputError(
+                f"{self._name}: expands to over {_MAX_BLANK_LINES:,} blank lines, which is the limit. "
+                "Remove them, or store the file uncompressed."
+            )
 
     def _reach(self, position: int) -> None:
         if position > self.consumed:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, BinaryIO
 
 from homonym.errors import HomonymError, InputError, SettingsError
+from homonym.formats.rejects import warn
 from homonym.formats.source import PACKAGE_EXPANSION, Source, check_expansion
 from homonym.formats.tabular.cells import as_rounded
 from homonym.formats.tabular.records import Row, Sheet
@@ -16,6 +17,8 @@ from homonym.formats.tabular.records import Row, Sheet
 MAGIC = b"PK\x03\x04"
 
 _MAX_ROWS = 1 << 20
+_WIDEST_GAP = 256  # empty columns within a table
+_LONGEST_GAP = 10_000  # empty rows that keep their places
 _EXACT = 10**15
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]")
@@ -74,10 +77,40 @@ def _reading(name: str) -> Iterator[None]:
 def _rows(sheet: Any, name: str) -> Iterator[Row]:
     with _reading(name):
         sheet.reset_dimensions()  # some programs record them wrongly
+        _leave_out_strays(sheet, name)
+        last_filled = 0
         for number, cells in enumerate(sheet.iter_rows(), 1):
             if number > _MAX_ROWS:
                 raise ValueError("it has more rows than a sheet can")
-            yield Row(f"{name}, row {number}", [_shown(cell) for cell in cells])
+            if cells:
+                last_filled = number
+            if number - last_filled <= _LONGEST_GAP:
+                yield Row(f"{name}, row {number}", [_shown(cell) for cell in cells])
+
+
+def _leave_out_strays(sheet: Any, name: str) -> None:
+    """openpyxl pads a row up to its last cell, even a blank one that only has a format. So they must go before that."""
+    from openpyxl.utils import get_column_letter
+
+    pad, filled, warned = sheet._get_row, set[int](), False
+
+    def pad_near(cells: list[dict[str, Any]], *arguments: object) -> object:
+        nonlocal warned
+        near = []
+        for cell in cells:
+            if cell["column"] <= len(filled) + _WIDEST_GAP:
+                near.append(cell)
+                if cell["value"] is not None:
+                    filled.add(cell["column"])
+            elif cell["value"] is not None and not warned:
+                warned = True
+                warn(
+                    f"{name}: cell {get_column_letter(cell['column'])}{cell['row']} and any like it are left out, "
+                    f"since they lie over {_WIDEST_GAP} columns beyond the table. To have them read, move them closer."
+                )
+        return pad(near, *arguments)
+
+    sheet._get_row = pad_near
 
 
 def _is_rounded(number: float) -> bool:
