@@ -6,6 +6,7 @@ import pytest
 
 import homonym
 from homonym.example import WIKI
+from homonym.storage.store import Kind, write_store
 from tests.linking.world import ENTITIES, annotated, answer
 
 SENTENCE = "Vellin released an album. Orsa Tam left Kestrell Works."
@@ -122,6 +123,39 @@ def test_neither_a_strangers_folder_nor_an_input_is_replaced(cli, example_model,
     assert cli("train", WIKI, "-o", precious).code == 2
     assert "also an input" in cli("link", example_model, precious, "-o", precious).err
     assert files_of(tmp_path) == {"precious.jsonl": b'{"text": "Vellin"}\n'}
+
+
+@pytest.mark.parametrize(("pattern", "kept"), [("manifest.json", 900), ("aliases.key-*", 130)])
+def test_a_damaged_model_can_be_made_again_in_its_place_and_its_edits_are_rescued(cli, copied, pattern, kept):
+    homonym.add(copied, [{"id": "new", "name": "Lumen Ferry"}])
+    (path,) = copied.glob(pattern)
+    path.write_bytes(path.read_bytes()[:kept])
+    assert "make it again" in cli("info", copied).err
+    assert "edits-1.jsonl" in cli("train", WIKI, "-o", copied, "--method", "prior").err
+    assert homonym.add(copied, copied / "edits-1.jsonl").info(verify=True)["edits"] == 1
+
+
+def test_a_strangers_broken_manifest_is_not_called_a_damaged_model(cli, tmp_path):
+    (tmp_path / "manifest.json").write_text('{"name": ')
+    assert "not a homonym model" in cli("info", tmp_path).err
+    assert "left alone" in cli("train", WIKI, "-o", tmp_path).err
+
+
+def test_an_array_that_did_not_change_keeps_its_file(copied, tmp_path):
+    """Windows refuses to replace a file that a reader has mapped."""
+
+    def inodes(folder):
+        return {path.name: path.stat().st_ino for path in folder.glob("*.npy")}
+
+    def store(folder):
+        write_store(folder, Kind("test", 1), {}, {"numbers": np.arange(3)})
+
+    (other := tmp_path / "other").mkdir()
+    store(other)
+    for folder, again in ((copied, lambda folder: homonym.train(WIKI, folder)), (other, store)):
+        before = inodes(folder)
+        again(folder)
+        assert inodes(folder) == before and len(list(folder.iterdir())) == len(before) + 1
 
 
 def test_a_failed_link_leaves_the_old_output(cli, example_model, tmp_path):

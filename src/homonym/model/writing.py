@@ -20,7 +20,16 @@ from homonym.model.format import MODEL, stored_tables
 from homonym.runtime.executor import Executor
 from homonym.runtime.outputs import workers_reach
 from homonym.storage.files import PathLike, open_to_workers, write_atomically, write_error
-from homonym.storage.store import MANIFEST, Kind, check_replaceable, locked, open_store, write_store
+from homonym.storage.store import (
+    MANIFEST,
+    Kind,
+    check_replaceable,
+    locked,
+    move_array,
+    open_store,
+    salvage,
+    write_store,
+)
 from homonym.storage.tables import flatten, release
 
 _UNCHECKED = Kind(MODEL.name, MODEL.version)
@@ -57,7 +66,7 @@ def _write(executor: Executor, folder: Path, metadata: Mapping[str, Any], parts:
         new, old = [file for file in files if not (folder / file.name).exists()], _manifest(folder)
         try:
             for file in files:
-                file.replace(folder / file.name)
+                move_array(file, folder / file.name)
             write_store(folder, MODEL, metadata, {}, keep=entries)
         except BaseException:
             for file in new if _manifest(folder) == old else ():
@@ -94,13 +103,20 @@ def _manifest(folder: Path) -> bytes | None:
     return (folder / MANIFEST).read_bytes() if (folder / MANIFEST).exists() else None
 
 
-def _rescue_edits(folder: Path) -> None:
-    """Retraining must not lose what was added to the old model by hand."""
+def _journal_arrays(folder: Path) -> dict[str, Any]:
     try:
         stored = open_store(folder, _UNCHECKED)
         stored.verify("journal.")
-        journal = read_journal(stored.arrays)
-    except (ModelError, ValueError, LookupError, TypeError, msgspec.DecodeError):
+    except ModelError:
+        return salvage(folder, "journal.")
+    return stored.arrays
+
+
+def _rescue_edits(folder: Path) -> None:
+    """Retraining must not lose what was added to the old model by hand."""
+    try:
+        journal = read_journal(_journal_arrays(folder))
+    except (ValueError, LookupError, TypeError, msgspec.DecodeError):
         return
     if journal:
         path = next(path for n in itertools.count(1) if not (path := folder / f"edits-{n}.jsonl").exists())

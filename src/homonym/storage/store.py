@@ -94,7 +94,7 @@ class Stored:
 
 def damaged(folder: PathLike, cause: str) -> ModelError:
     """The error for stored data that makes no sense."""
-    return ModelError(f"{folder} is damaged: {cause}. Restore it from a copy, or make it again.")
+    return ModelError(f"{folder} is damaged: {cause}. Restore it from a copy, or remove it and make it again.")
 
 
 def map_array(path: PathLike) -> NDArray[Any]:
@@ -141,12 +141,17 @@ def holds(folder: PathLike, kind: Kind | None = None) -> bool:
 
 
 def check_replaceable(folder: PathLike, kind: Kind) -> None:
-    """Stop unless `folder` is absent, empty or already of this kind."""
+    """Stop unless `folder` is absent, empty, already of this kind, or ours and too damaged to tell."""
     folder = Path(folder)
     if not folder.exists():
         return
     if folder.is_dir() and (all(_is_ours(path) for path in folder.iterdir()) or holds(folder, kind)):
         return
+    if _has_arrays(folder):
+        try:
+            _parse_manifest(folder)
+        except (FileNotFoundError, ValueError, RecursionError):
+            return
     raise SettingsError(f"{folder} exists and is not a homonym {kind.name}, so it is left alone. Choose another name.")
 
 
@@ -217,6 +222,20 @@ def update_store(stored: Stored, kind: Kind, metadata: Mapping[str, Any], arrays
     write_store(stored.folder, kind, metadata, changed, {name: stored.entries[name] for name in same})
 
 
+def move_array(new: Path, path: Path) -> None:
+    """A sound file of that name is the same, and stays: Windows cannot replace one that a reader has mapped."""
+    if path.exists() and _is_sound(path):
+        new.unlink()
+    else:
+        new.replace(path)
+
+
+def salvage(folder: Path, prefix: str) -> Arrays:
+    """The sound arrays whose names start with `prefix`, from a folder that does not open. Of two, the later counts."""
+    paths = sorted(folder.glob(f"{prefix}*.npy"), key=os.path.getmtime)
+    return {path.name.rpartition("-")[0]: np.load(path, allow_pickle=False) for path in paths if _is_sound(path)}
+
+
 def _write_array(
     folder: Path, name: str, array: NDArray[Any], written: Callable[[NDArray[Any]], None]
 ) -> dict[str, Any]:
@@ -227,7 +246,8 @@ def _write_array(
             stream.write(content[start : start + _BLOCK_BYTES].data)
             written(content[start : start + _BLOCK_BYTES])
     checksum = _checksum(pending)
-    path = pending.replace(folder / f"{name}-{checksum[:16]}.npy")
+    path = folder / f"{name}-{checksum[:16]}.npy"
+    move_array(pending, path)
     return {
         "file": path.name,
         "dtype": array.dtype.str,
@@ -251,7 +271,11 @@ def _read_manifest(folder: Path, kind: Kind) -> dict[str, Any]:
     except OSError as error:
         raise ModelError(f"{folder}: cannot be opened: {error.strerror}. Check its permissions.") from error
     except (ValueError, RecursionError) as error:
-        raise damaged(folder, f"{MANIFEST} is not JSON") from error
+        if _has_arrays(folder):
+            raise damaged(folder, f"{MANIFEST} is not JSON") from error
+        raise ModelError(
+            f"{folder} is not a homonym {kind.name}: its {MANIFEST} is not JSON. Check the path."
+        ) from error
     found = str(manifest.get("format")) if isinstance(manifest, dict) else ""
     if found != f"homonym {kind.name}":
         other = f"a {found[:40]}" if found.startswith("homonym ") else "something else"
@@ -293,6 +317,14 @@ def _open_array(folder: Path, entry: dict[str, Any]) -> NDArray[Any]:
 
 def _is_ours(path: Path) -> bool:
     return bool(_ARRAY_FILE.fullmatch(path.name) or _TEMPORARY_FILE.fullmatch(path.name))
+
+
+def _has_arrays(folder: Path) -> bool:
+    return any(_ARRAY_FILE.fullmatch(path.name) for path in folder.glob("*.npy"))
+
+
+def _is_sound(path: Path) -> bool:
+    return path.name.endswith(f"-{_checksum(path)[:16]}.npy")
 
 
 def _checksum(path: Path) -> str:
