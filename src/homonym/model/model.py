@@ -11,6 +11,7 @@ from homonym.formats.inputs import each_input
 from homonym.formats.mediawiki.site import Site
 from homonym.formats.offsets import with_whole_offsets
 from homonym.formats.results import Results
+from homonym.kb.entities import describe_entities
 from homonym.kb.knowledge import Knowledge
 from homonym.kb.shards import ARTICLE, LINKED, REDIRECT_TARGET
 from homonym.kernels.compiled import Bools
@@ -134,6 +135,12 @@ class Model:
         with self._stored.reading():
             keys = hash_strings(ids)
             return (self._lexicon.find(keys) >= 0) | self._lexicon.was_removed(keys)
+
+    def _sample(self, most: int) -> list[Entity]:
+        """Of the trained entities and of the added ones. They are in the order of their hashes, so any are random."""
+        with self._stored.reading():
+            tables = [layer.entities for layer in self._lexicon.layers]
+            return [each for table in tables for each in describe_entities(table, range(min(most, len(table.key))))]
 
     def _link(self, documents: Sequence[Document], request: Request) -> Linked:
         with self._stored.reading():
