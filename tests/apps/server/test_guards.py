@@ -1,3 +1,4 @@
+import contextlib
 import json
 import select
 import socket
@@ -91,7 +92,58 @@ def test_a_long_address_is_a_413_and_endless_headers_are_cut_off(client):
 def test_a_body_that_stalls_is_dropped(client, monkeypatch):
     monkeypatch.setattr(limits, "SECONDS_FOR_BODY", 0.05)
     with start_request(client, 10, b"{") as connection:
-        assert connection.recv(12) == b"HTTP/1.1 408"
+        assert connection.recv(12) == b"HTTP/1.1 408" and is_closed(connection)
+
+
+def is_closed(connection):
+    try:
+        while connection.recv(1 << 16):
+            pass
+    except ConnectionError:
+        return True
+    except TimeoutError:
+        return False
+    return True
+
+
+HEALTH = b"GET /health HTTP/1.1\r\nHost: a\r\n\r\n"
+UNFINISHED = {
+    "silence": [],
+    "headers": [HEALTH[:-2], b"X: a"],
+    "second request": [HEALTH, b"GET /hea"],
+    "blank lines": [HEALTH, b"\r\n"],
+    "a body that nobody reads": [HEALTH[:-2] + b"Content-Length: 9\r\n\r\n", b"a"],
+    "a refused body": [b"POST /link HTTP/1.1\r\nHost: a\r\nContent-Length: 9999999\r\n\r\n", b"a"],
+}
+
+
+def test_a_connection_that_never_finishes_its_request_is_closed(client, monkeypatch):
+    monkeypatch.setattr(limits, "SECONDS_BETWEEN_REQUESTS", 0.2)
+    with contextlib.ExitStack() as stack:
+        address = "127.0.0.1", client.base_url.port
+        connections = {name: stack.enter_context(socket.create_connection(address, 10)) for name in UNFINISHED}
+        slow = stack.enter_context(start_request(client, 13, b'{"text": '))
+        for step in range(2):
+            for name, parts in UNFINISHED.items():
+                with contextlib.suppress(ConnectionError):
+                    connections[name].sendall(b"".join(parts[step : step + 1]))
+            time.sleep(0.05)
+        assert [name for name, connection in connections.items() if not is_closed(connection)] == []
+        slow.sendall(b'"a"}')  # a request in hand has its own time
+        assert slow.recv(12) == b"HTTP/1.1 200"
+
+
+def test_past_the_bound_the_longest_silent_connection_makes_room(model, monkeypatch):
+    monkeypatch.setattr(limits, "CONNECTIONS", 3)
+    with running(model) as client, contextlib.ExitStack() as stack:
+        busy = stack.enter_context(start_request(client, 13, b'{"text": '))
+        while metric(client, "homonym_open_requests") < 2:
+            time.sleep(0.01)
+        silent = [stack.enter_context(socket.create_connection(busy.getpeername(), 10)) for _ in range(5)]
+        assert all(map(is_closed, silent[:3]))
+        for connection, rest in ((busy, b'"a"}'), (silent[-1], HEALTH)):
+            connection.sendall(rest)
+            assert connection.recv(12) == b"HTTP/1.1 200"
 
 
 @pytest.mark.parametrize(("limit", "value"), [("OPEN_REQUESTS", 1), ("HELD_BYTES", 20)])

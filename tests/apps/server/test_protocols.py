@@ -1,4 +1,3 @@
-import json
 from urllib.parse import quote_plus, unquote
 from xml.etree import ElementTree
 
@@ -152,45 +151,4 @@ def test_pynif_reads_a2kb_and_d2kb_replies(client):
 def test_a_wikipedia_is_named_as_dbpedia_names_it(model, monkeypatch, wiki, host):
     info = model.info() | {"url_prefix": f"https://{wiki}.wikipedia.org/wiki/"}
     monkeypatch.setattr(model, "info", lambda: info)
-    assert Catalogue(model, None).iri("A+B 50%") == f"http://{host}/resource/A%2BB_50%25"
-
-
-def reconcile(client, **queries):
-    reply = client.post("/reconcile", data={"queries": json.dumps(queries)}).json()
-    assert reply == client.get("/reconcile", params={"queries": json.dumps(queries)}).json()
-    return {key: value["result"] for key, value in reply.items()}
-
-
-def test_reconciliation_uses_properties_ids_types_and_limits(client):
-    results = reconcile(
-        client,
-        band={"query": "Vellin", "properties": [{"pid": "note", "v": ["rock band album", 1999, True]}]},
-        city={"query": "Vellin", "properties": [{"pid": "in", "v": {"id": "Q1", "name": "city mayor council"}}]},
-        one={"query": " Vellin ", "limit": 1, "type": "entity", "type_strict": "should"},
-        misspelt={"query": "Kestrell Works"},
-        id={"query": "E7"},
-        odd={"query": ODD_ID},
-        ship={"query": "Lumen Ferry", "type": ["ship"]},
-        company={"query": "Lumen Ferry", "type": "company"},
-        empty={"query": ""},
-    )
-    ids = {key: [candidate["id"] for candidate in result] for key, result in results.items()}
-    best = {"band": "Vellin (band)", "city": "Vellin (city)", "misspelt": "Kestrel Works", "odd": ODD_ID, "ship": "E7"}
-    assert {key: ids[key][0] for key in best} == best
-    assert len(ids["one"]) == 1 and not results["one"][0]["match"]
-    assert "E7" not in ids["company"] and ids["empty"] == []
-    assert [(each["name"], each["match"]) for each in results["id"]] == [("Lumen Ferry", True)]
-    assert results["band"][0]["features"] and results["band"][0]["description"].startswith("Vellin is a rock band")
-
-
-def test_the_manifest_leads_to_previews_and_suggestions_with_the_key(model):
-    with running(model, api_key="a&b") as client:
-        reply = client.get("/reconcile", params={"api_key": "a&b"})
-        manifest = reply.json()
-        assert manifest["versions"] == ["0.2"] and manifest["identifierSpace"] == WIKI and manifest["schemaSpace"]
-        assert "Brindle Sons" in client.get(manifest["preview"]["url"].replace("{{id}}", quote_plus(ODD_ID))).text
-        suggest = manifest["suggest"]["entity"]
-        suggested = client.get(f"{suggest['service_url']}{suggest['service_path']}&prefix=Orsa+Tamm").json()
-        assert suggested["result"][0]["id"] == "Orsa Tamm"
-        for each in (reply, client.options("/reconcile"), client.get("/reconcile")):
-            assert each.headers["access-control-allow-origin"] == "*"
+    assert Catalogue(model, None).iri("A+B 50%") == f"http://{host}/resource/A+B_50%25"

@@ -1,10 +1,12 @@
 """The model that is being served, and its entities as the protocols name them."""
 
+import collections
 import functools
 import re
 import threading
 import time
 import warnings
+from typing import Any, NamedTuple
 
 from homonym.errors import HomonymWarning, ModelError
 from homonym.formats.iris import entity_iri, escaped, is_iri
@@ -13,7 +15,15 @@ from homonym.records import Entity
 
 _WIKIPEDIA = re.compile(r"https?://(?!simple\.)([a-z-]+)\.wikipedia\.org/wiki/")
 _ENTITIES_KEPT = 10_000
+_ENTITIES_SURVEYED = 20_000
 _SECONDS_BETWEEN_RETRIES = 1.0
+
+
+class Survey(NamedTuple):
+    """What the entities have, the commonest first. Of a large model, a sample tells."""
+
+    properties: list[str]
+    types: list[str]
 
 
 class Catalogue:
@@ -30,8 +40,15 @@ class Catalogue:
         return escaped(entity_iri(id, self.iri_prefix))
 
     def types(self, id: str) -> list[str]:
-        types = self.entity(id).get("type") or []
-        return [types] if isinstance(types, str) else types
+        return _listed(self.entity(id).get("type"))
+
+    @functools.cached_property
+    def survey(self) -> Survey:
+        sample = [properties_of(entity) for entity in self.model._sample(_ENTITIES_SURVEYED)]
+        names = collections.Counter(name for each in sample for name in each)
+        names.update(["url"] if self.info["url_prefix"] else [])
+        types = collections.Counter(type_ for each in sample for type_ in each.get("type", ()))
+        return Survey(*([name for name, _ in counts.most_common()] for counts in (names, types)))
 
 
 class Watcher:
@@ -63,6 +80,17 @@ class Watcher:
                 warnings.warn(f"{error} Until then, the model from before is served.", HomonymWarning, stacklevel=2)
         else:
             self.stale = False
+
+
+def properties_of(entity: Entity) -> dict[str, list[Any]]:
+    """The values of an entity's own keys and of its `fields`. Empty ones are left out."""
+    fields = entity.get("fields")
+    facts = (fields if isinstance(fields, dict) else {}) | entity | {"popularity": entity.get("popularity") or None}
+    return {name: values for name, value in facts.items() if name != "fields" and (values := _listed(value))}
+
+
+def _listed(value: Any) -> list[Any]:
+    return [each for each in (value if isinstance(value, list) else [value]) if each not in (None, "")]
 
 
 def _describe(model: Model, id: str) -> Entity:

@@ -6,6 +6,7 @@ import contextlib
 import hmac
 import time
 from collections.abc import Collection, Iterator
+from urllib.parse import unquote_to_bytes
 
 from starlette.datastructures import Headers
 from starlette.requests import ClientDisconnect
@@ -27,7 +28,7 @@ _PREFLIGHT = {
     "access-control-allow-headers": "authorization, content-type, x-api-key",
     "access-control-max-age": "3600",
 }
-_REFUSAL_HEADERS = {401: {"www-authenticate": "Bearer"}, 503: {"retry-after": "1"}}
+_REFUSAL_HEADERS = {401: {"www-authenticate": "Bearer"}, 408: {"connection": "close"}, 503: {"retry-after": "1"}}
 
 
 class Guard:
@@ -133,4 +134,6 @@ def _offered_keys(scope: Scope, headers: Headers) -> Iterator[bytes]:
         with contextlib.suppress(ValueError):
             yield base64.b64decode(credentials).partition(b":")[2]
     with contextlib.suppress(InputError):
-        yield parse_form(scope["query_string"]).get("api_key", "").encode()
+        key = parse_form(scope["query_string"]).get("api_key", "")
+        yield key.encode()
+        yield unquote_to_bytes(key)  # OpenRefine encodes the manifest's addresses again

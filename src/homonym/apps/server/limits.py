@@ -6,6 +6,7 @@ from homonym.errors import InputError
 from homonym.records import Document, field_values
 
 BODY_BYTES = 4_000_000
+HEAD_BYTES = 1_000_000
 QUERY_BYTES = 60_000
 TURTLE_BYTES = 1_000_000
 IRI_CHARACTERS = 1_000
@@ -14,6 +15,7 @@ CHARACTERS = 2_000_000
 SPANS = 50_000
 CANDIDATES = 200_000
 TOP = 100
+PROPERTIES = 100
 # Explanations, clusters and longer rankings than this cost many times as much as links.
 PLAIN_TOP = 2
 DETAILED_CHARACTERS = 200_000
@@ -22,7 +24,11 @@ DETAILED_SPANS = 5_000
 # Of all requests together.
 HELD_BYTES = 32 * BODY_BYTES
 OPEN_REQUESTS = 1_000
+CONNECTIONS = 2_000
+
 SECONDS_FOR_BODY = 60
+# From a connection's start or a reply to the end of the next headers. A proxy or a client's pool gives up sooner.
+SECONDS_BETWEEN_REQUESTS = 75
 
 
 class Refusal(InputError):

@@ -3,10 +3,12 @@
 import contextlib
 import ipaddress
 import socket
+import sys
 import warnings
 
 import uvicorn
 
+from homonym.apps.server import limits
 from homonym.apps.server.app import make_app
 from homonym.apps.server.parser import BoundedProtocol
 from homonym.apps.server.service import Service
@@ -33,6 +35,7 @@ def run(model: Model, settings: Settings, host: str, port: int) -> None:
 
 
 def make_server(service: Service) -> uvicorn.Server:
+    _allow_open_files(4 * limits.CONNECTIONS)  # with those that were accepted just now, and the model's arrays
     config = uvicorn.Config(
         make_app(service),
         http=BoundedProtocol,
@@ -41,10 +44,21 @@ def make_server(service: Service) -> uvicorn.Server:
         log_level="warning",
         access_log=False,  # addresses hold users' texts, and keys
         server_header=False,
-        timeout_keep_alive=75,  # longer than a proxy or a client's pool keeps an idle connection
+        timeout_keep_alive=limits.SECONDS_BETWEEN_REQUESTS,
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )
     return uvicorn.Server(config)
+
+
+def _allow_open_files(wanted: int) -> None:
+    """A process often starts with leave for 1,024, or on macOS 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
 def listen(host: str, port: int) -> socket.socket:
