@@ -60,6 +60,16 @@ step "The demo, from a git URL"
 install git "git+file://$scratch/source"
 time "${user[@]}" git/bin/homonym demo >/dev/null
 
+step "The steps of the container recipe in docs/scale.md"
+image=(NUMBA_CACHE_DIR="$scratch/kernels")
+[ "$(uname -m)" != x86_64 ] || image+=(NUMBA_CPU_NAME=x86-64-v3 NUMBA_CPU_FEATURES=)
+time env "${image[@]}" wheel/bin/homonym warm
+chmod -R a-w kernels
+find kernels git -exec touch --no-dereference --date=2001-01-01 {} +
+# Another user, another copy of the package, other times of change, and a cache that cannot be written.
+time "${user[@]}" "${image[@]}" git/bin/homonym demo >/dev/null 2>message
+! grep Compiling message || fail "the warm cache was not used"
+
 step "The server"
 install wheel "${wheel}[server]"
 touch log
