@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-bounds lint
+.PHONY: demo test test-bounds test-warm test-lower-bounds lint
 
 demo: .venv/.product
 	$(BIN)/homonym demo
@@ -12,6 +12,12 @@ test: .venv/.development
 # The same suite, with every index in every kernel checked.
 test-bounds: .venv/.development
 	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest
+
+test-warm: .venv/.development
+	$(BIN)/python -m tools.check_warm
+
+test-lower-bounds:
+	PYTHON=$(PYTHON) tools/check_lower_bounds.sh
 
 lint: .venv/.development
 	$(BIN)/ruff check .
