@@ -9,7 +9,7 @@ import homonym
 from tools.list_surface import command_parameters, surface
 
 LISTED = Path(__file__).with_name("surface.txt").read_text(encoding="utf-8").splitlines()
-COMMANDS = {name: parameters for name, parameters in command_parameters() if name != "demo"}
+COMMANDS = {name: parameters for name, parameters in command_parameters() if name not in ("demo", "warm")}
 # Python passes a document where a command takes --text, and returns what a command prints or writes.
 ONLY_FLAGS = {
     "link": {"text"},

@@ -35,6 +35,7 @@ COMMANDS = (
     "report",
     "serve",
     "info",
+    "warm",
 )
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # settings of glibc's allocator, from malloc.h
