@@ -25,6 +25,7 @@ from homonym.text.years import years_of
 # NIL must be this many times as likely as the best candidate: a wrong NIL loses a link and founds a duplicate entity.
 _NIL_ODDS = 1.5
 _SERIOUS_DOUBT = 0.1  # a less likely NIL is not what an explanation should argue against
+OUTCOMES = "_outcomes"  # a mention's key: its entities, their probabilities, and how sure its span is
 
 
 class Method(Protocol):
@@ -45,6 +46,7 @@ class Request:
     explain: bool = False
     threshold: float | None = None
     all_names: bool = False  # the name finder adds those that the KB lacks
+    outcomes: bool = False  # for a caller that weighs them again, and removes the key
 
     def __post_init__(self) -> None:
         if self.top < 0:
@@ -146,7 +148,7 @@ def _answer(
 ) -> list[Mention]:
     mention, starts = owners(ranking.bounds), ranking.bounds[:-1]
     score = ranking.probability * detection[mention]
-    best = _decide(ranking, score, request.threshold)
+    best = choose_rows(ranking, score, request.threshold)
     shown = best
     if request.top or request.explain:
         order = np.lexsort((ranking.place, -score, ranking.entity < 0, mention))
@@ -172,6 +174,9 @@ def _answer(
         answers[number] = with_answer(record, answers[number])
         if place >= 0:
             answers[number]["entity"] = record["candidates"][place]
+    if request.outcomes:
+        for answer, own, sure in zip(answers, map(slice, starts, ranking.bounds[1:]), detection, strict=True):
+            answer[OUTCOMES] = ranking.entity[own], ranking.probability[own], sure
 
     if request.top or request.explain:
         for number, answer in enumerate(answers):
@@ -198,7 +203,7 @@ def _answer(
     return answers
 
 
-def _decide(ranking: Ranking, score: Doubles, threshold: float | None) -> Longs:
+def choose_rows(ranking: Ranking, score: Doubles, threshold: float | None) -> Longs:
     """Each mention's likeliest outcome; with a threshold, its best candidate if that reaches it, and else NIL."""
     mention, starts, nil = owners(ranking.bounds), ranking.bounds[:-1], ranking.bounds[1:] - 1
     barred = ranking.entity == MISSED if threshold is None else (ranking.entity <= NIL) | (score < threshold)

@@ -19,8 +19,11 @@ class Handle:
         self._model: Model | None = model
         self._folder, self.digest = model.folder.resolve(), _digest(model)
 
+    def open(self) -> Model:
+        return self._model or _open(self._folder, self.digest)
+
     def link(self, documents: Sequence[Document], request: Request) -> Linked:
-        return (self._model or _open(self._folder, self.digest))._link(documents, request)
+        return self.open()._link(documents, request)
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_model": None}

@@ -1,0 +1,170 @@
+"""A whole collection under one state of its decisions: who each mention is, and how doubtful that is."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from homonym.kb.shards import NIL
+from homonym.kernels.compiled import Doubles, Longs
+from homonym.names.naming import choose_names
+from homonym.records import Mention
+from homonym.reviewing.draft import Verdicts
+from homonym.reviewing.identities import cluster_id
+from homonym.reviewing.questions import Queue, rank_questions
+from homonym.reviewing.rules import fold
+from homonym.storage.tables import group_bounds
+
+_WORD = re.compile(r"[^\W_]+")
+_NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
+
+
+class Clusters(NamedTuple):
+    """What the clusterer made of a draft's mentions, before any decision."""
+
+    number: Longs  # among the draft's identities, or NIL
+    score: Doubles
+    type: list[str | None]
+
+
+class Picture:
+    def __init__(self, verdicts: Verdicts, clusters: Clusters | None) -> None:
+        self.verdicts, self._clusters = verdicts, clusters
+        self.amended, self.identities = verdicts.amended, verdicts.draft.identities
+        self.kept, self.has_model = self.amended.edit.kept, self.identities.lexicon is not None
+        self.identity, self._cluster_score = verdicts.identity.copy(), np.ones(len(self.kept))
+        if clusters is not None:
+            self._join_clusters(clusters)
+        # With a model, a question is which entity of the KB is meant. Without one, it is which cluster.
+        self.doubt: Doubles = (1 - (verdicts.score if self.has_model else self._cluster_score)) * self.kept
+
+    @cached_property
+    def queue(self) -> Queue:
+        is_open = self.kept & ~self.verdicts.is_decided & (self.amended.sheet.is_open | (not self.has_model))
+        answer = self.verdicts.identity if self.has_model else self.identity
+        return rank_questions(self.amended.sheet, answer, self.doubt, self.verdicts.beliefs.taught, is_open)
+
+    @cached_property
+    def members(self) -> dict[int, Longs]:
+        """The mentions of each entity and cluster."""
+        rows = np.flatnonzero(self.kept & (self.identity >= 0))
+        rows = rows[np.argsort(self.identity[rows], kind="stable")]
+        starts = group_bounds(self.identity[rows])[:-1]
+        return dict(zip(self.identity[rows[starts]].tolist(), np.split(rows, starts[1:]), strict=False))
+
+    @cached_property
+    def entries(self) -> dict[int, dict[str, Any]]:
+        """Of each entity and cluster that is mentioned."""
+        self.identities.look_up(self.identity)
+        rules, texts, documents = self.amended.rules, self.texts, self.amended.document.tolist()
+        count, at = len(self.members), np.searchsorted(list(self.members), self.identity)
+        counted = self.kept & (self.identity >= 0)
+        wrong = (1 - self.verdicts.score * self._cluster_score) if self.has_model else self.doubt
+        doubts, decided = (
+            np.bincount(at[counted], each[counted], count).tolist() for each in (wrong, self.verdicts.is_decided)
+        )
+        entries, uses, unnamed = {}, dict[tuple[int, str], int](), list[dict[str, Any]]()
+        for place, (number, members) in enumerate(self.members.items()):
+            keys, rows = self.identities.keys(number, rules), members.tolist()
+            names = Counter([texts[row] for row in rows])
+            entries[number] = entry = {
+                "id": keys["entity"] or keys["cluster"],
+                "is_cluster": keys["entity"] is None,
+                "name": keys.get("entity_name"),
+                "type": keys.get("type") or self.type_of(rows[0]),
+                "mentions": len(rows),
+                "documents": len({documents[row] for row in rows}),
+                "decided": int(decided[place]),
+                "doubt": round(doubts[place], 3),
+                "names": [name for name, _ in names.most_common()],
+            }
+            if entry["name"] is None and len(names) > 1:
+                uses |= {(len(unnamed), name): times for name, times in names.items()}
+                unnamed.append(entry)
+            entry["name"] = entry["name"] or entry["names"][0]
+        if unnamed:
+            persons = np.array([entry["type"] == "person" for entry in unnamed])
+            for entry, name in zip(unnamed, choose_names(uses, persons), strict=True):
+                entry["name"] = name
+        return entries
+
+    @cached_property
+    def texts(self) -> list[str]:
+        layout = self.verdicts.draft.layout
+        added = (layout.documents[span.document]["text"][span.start : span.end] for span in self.amended.edit.added)
+        return [*layout.texts, *added]
+
+    @cached_property
+    def searchable(self) -> list[str]:
+        """For each entry, the words of its id and names."""
+        names = (" ".join([entry["id"], entry["name"], *entry["names"]]) for entry in self.entries.values())
+        return [" ".join(["", *search_words(each)]) for each in names]
+
+    def exemplar(self, number: int) -> int:
+        """A sure mention of an entity or a cluster."""
+        return int(max(self.members[number][:100], key=self.score))
+
+    def score(self, row: int) -> float:
+        return round(float(self.verdicts.score[row] * self._cluster_score[row]), 4)
+
+    def mention(self, row: int) -> Mention:
+        """As `resolve` writes it."""
+        mention, identity = self.verdicts.mention(row), int(self.identity[row])
+        if identity != self.verdicts.identity[row]:
+            keys = self.verdicts.keys(mention, identity)
+            mention |= keys | {"type": keys.get("type") or mention.get("type") or self.type_of(row) or "other"}
+            mention["cluster_score"] = round(float(self._cluster_score[row]), 4)
+            if keys["entity"] is not None:
+                mention["score"] = mention.pop("cluster_score")
+                mention.pop("cluster", None)
+        if not self.has_model and mention["entity"] is None:
+            del mention["score"]
+        return mention | {"text": self.texts[row]}
+
+    def clusters_like(self, row: int) -> list[int]:
+        """The clusters that have a mention of the same name, or failing that of the same stem. The largest first."""
+        sheet, found = self.amended.sheet, list[int]()
+        for key in (sheet.name, sheet.stem):
+            numbers, sizes = np.unique(self.identity[(key == key[row]) & self.kept], return_counts=True)
+            found += numbers[np.argsort(-sizes, kind="stable")].tolist()
+        is_wanted = self.identities.is_cluster if self.has_model else lambda number, _: number >= 0
+        return [number for number in dict.fromkeys(found) if is_wanted(number, self.amended.rules)]
+
+    def type_of(self, row: int) -> str | None:
+        return self._clusters.type[row] if self._clusters and row < len(self._clusters.type) else None
+
+    def _join_clusters(self, clusters: Clusters) -> None:
+        """A cluster follows its decided mentions, unless they were split off. A mention that the clusterer has not
+        seen joins others of its name."""
+        amended, decided, name = self.amended, self.verdicts.is_decided, self.amended.sheet.name
+        machine = np.pad(clusters.number, (0, len(name) - len(clusters.number)), constant_values=NIL)
+        labels: dict[int, Counter[int]] = defaultdict(Counter)
+        by_name: dict[tuple[int, int], int] = {}
+        for row in np.flatnonzero(decided & self.kept & (self.identity >= 0)).tolist():
+            label, decision = int(self.identity[row]), amended.edit.rulings[amended.edit.ruling[row]].decision
+            if not decision.apart_from and (not self.has_model or self.identities.is_cluster(label, amended.rules)):
+                labels[int(machine[row])][label] += 1
+                by_name[int(machine[row]), int(name[row])] = by_name[NIL, int(name[row])] = label
+        labels.pop(NIL, None)
+        rows = np.flatnonzero(self.identity == NIL)
+        self._cluster_score[rows] = np.append(clusters.score, 0.5)[np.where(machine[rows] >= 0, rows, -1)]
+        self.identity[rows] = machine[rows]
+        for row in rows[np.isin(machine[rows], list(labels))].tolist():
+            own = int(machine[row])
+            self.identity[row] = by_name.get((own, int(name[row]))) or labels[own].most_common(1)[0][0]
+        if len(unseen := rows[machine[rows] < 0]):
+            seen = rows[machine[rows] >= 0]
+            known = dict(zip(name[seen].tolist(), self.identity[seen].tolist(), strict=True))
+            for row, key in zip(unseen.tolist(), name[unseen].tolist(), strict=True):
+                if key not in known:
+                    known[key] = self.identities.number(cluster_id(fold(self.texts[row])))
+                self.identity[row] = by_name.get((NIL, key), known[key])
+        self.identity = self.verdicts.follow(self.identity)
+
+
+def search_words(text: str) -> list[str]:
+    """Without case, accents or punctuation, so that `smith, john` finds `John Smith`."""
+    return _WORD.findall(unicodedata.normalize("NFKD", text).casefold().translate(_NO_ACCENTS))

@@ -1,0 +1,456 @@
+"""One person's review of a collection. `homonym.verbs.review.open_session` opens it.
+
+Everything that goes in or comes out is plain JSON, and any thread may call any method. Bad arguments raise InputError.
+
+A **place** is `{"document", "start", "end"}`; offsets count code points. A **passage** is a place with its `text` and
+the text `before` and `after` it. An **id** is an entity's or a cluster's. A new entity is a cluster with a label.
+
+A **decision** is a line of the file, as docs/decisions.md describes them. `decide` takes any, such as:
+
+    place | {"entity": id}                     this mention is that entity or cluster; None is "not in the KB"
+    {"name": "Aunt Izzy", "entity": id}        this name, everywhere
+    place | {"is_name": False}                 no name; also with {"name": ...}
+    place | {"is_name": True}                  a missed name, which the linker answers; or give its "entity"
+    place | {"instead_of": [start, end]}       the right span for a wrong one; it may have an "entity" too
+
+Add `"asked": True` to the answer to a question, so that it also corrects the scores. `create`, `merge`, `split` and
+`rename` make the other kinds.
+"""
+
+import contextlib
+import secrets
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from homonym.errors import HomonymError, InputError
+from homonym.kb.shards import NIL
+from homonym.linking.linker import Linked, Request
+from homonym.model.model import Model
+from homonym.records import Document, Mention, needs_search
+from homonym.reviewing import completing
+from homonym.reviewing.decisions import Decision, append, appending, check_appendable, file_stamp, read_decisions
+from homonym.reviewing.draft import Draft, Verdicts
+from homonym.reviewing.identities import FOREIGN, Identities, cluster_id
+from homonym.reviewing.picture import Clusters, Picture, search_words
+from homonym.reviewing.questions import estimate_wrong
+from homonym.reviewing.rules import Problem, Rules, fold, in_force
+from homonym.reviewing.runs import make_draft, unknown_entities
+from homonym.reviewing.sheet import read_sheet
+from homonym.reviewing.spans import Layout
+from homonym.runtime.executor import Executor
+from homonym.storage.files import PathLike
+
+Json = dict[str, Any]
+
+_PASSAGE = 200  # characters on each side
+_CANDIDATES, _CLUSTERS = 8, 4
+_LEAST_SHOWN = 0.001
+_DOUBTFUL = 0.1
+
+
+class Session:
+    """Answers are on disk when `decide` returns, and the collection follows them in the background. `questions` does
+    not wait for that; every other method does. Decisions that another process adds to the file count too."""
+
+    def __init__(
+        self,
+        model: Model | None,
+        documents: Sequence[Document],
+        decisions: PathLike,
+        cluster: Callable[[Sequence[Document]], Sequence[Document]] | None,
+        executor: Executor | None = None,
+    ) -> None:
+        """Without `cluster`, mentions that are not in the KB get no clusters; that needs a model."""
+        self.model, self.path = model, Path(decisions).absolute()
+        self._writing, self._drawing = threading.RLock(), threading.Lock()
+        self._stamp, self._decisions = file_stamp(self.path), read_decisions(self.path)
+        self._own: list[str] = []
+        self._skipped: set[tuple[str, int]] = set()  # names, each with its answer
+        self._by_id: dict[str, list[Document]] = defaultdict(list)
+        self._numbers: dict[str, int] = {}
+        for number, document in enumerate(documents):
+            self._by_id[str(document["id"])].append(document)
+            self._numbers.setdefault(str(document["id"]), number)
+        if model is not None:
+            self._draft = make_draft(model, documents, Request(all_names=cluster is not None), executor)
+            clustered = cluster and cluster(self._draft.layout.documents)
+        else:
+            assert cluster is not None
+            clustered = cluster(documents)
+            layout = Layout(clustered, list(map(needs_search, documents)))
+            self._draft = Draft(layout, read_sheet(clustered), _unlinked, Request(), Identities(None))
+        self._clusters = None if clustered is None else self._clusters_in(clustered)
+        self._drawn: list[Decision] = self._decisions
+        self._picture = self._draw(self._decisions)
+
+    # Questions
+
+    def questions(self, count: int = 1, *, wait: bool = False) -> list[Json]:
+        """The most useful open questions. Each is a passage, with:
+
+        - `answer`: the id that the mention has now, or None;
+        - `candidates`: `id`, `name`, `description`, `type`, `is_cluster` and `probability`, the likeliest first.
+          Clusters with a like name come last, and their probability is None;
+        - `nil_probability`: that it is not in the KB, or None without a model;
+        - `settles`: how many open mentions have its name and its answer, itself included.
+        """
+        picture, found = self._current() if wait else self._picture, list[Json]()
+        decisions = self._read()
+        if decisions is not self._drawn:
+            self._follow()
+        answered = completing.names_in(decisions[len(picture.amended.rules.lines) :], self._by_id)
+        for row, settles in zip(picture.queue.row, picture.queue.settles, strict=True):
+            if len(found) >= count:
+                break
+            name = fold(picture.texts[row])
+            if name not in answered and (name, int(picture.identity[row])) not in self._skipped:
+                found.append(self._question(picture, int(row)) | {"settles": int(settles)})
+        return found
+
+    def question_at(self, place: Json) -> Json:
+        """The same for any mention, without `settles`. A span that is no mention gets the KB's matches for its text."""
+        picture, span = self._current(), completing.checked_place(place, self._by_id)
+        if (row := self._row(picture, span)) is not None:
+            return self._question(picture, row)
+        passage = _passage(self._by_id[str(span["document"])][0], span["start"], span["end"])
+        return passage | {
+            "answer": None,
+            "candidates": self.search(passage["text"], _CANDIDATES),
+            "nil_probability": None,
+        }
+
+    def skip(self, place: Json) -> None:
+        """Ask no more about this mention, or those that it would settle, until `unskip` or the next session."""
+        picture = self._picture
+        if (row := self._row(picture, completing.checked_place(place, self._by_id))) is not None:
+            self._skipped.add((fold(picture.texts[row]), int(picture.identity[row])))
+
+    def unskip(self) -> None:
+        self._skipped.clear()
+
+    def search(self, query: str, limit: int = 10) -> list[Json]:
+        """The KB's entities by name or id, and then the mentioned ones and the clusters, shaped like candidates."""
+        picture, ids = self._picture, list[str]()
+        if self.model is not None and (query := " ".join(query.split())[:200]):
+            document = {"text": query, "mentions": [{"start": 0, "end": len(query)}]}
+            ranking = self.model._link([document], Request(top=limit)).documents[0]["mentions"][0]["ranking"]
+            ids = [each["entity"] for each in ranking]
+            ids = [query, *ids] if self.model.entity(query) else ids
+        met = [each["id"] for each in _matching(picture, query) if each["id"] not in ids] if query.strip() else []
+        met = met[: max(limit - len(ids), limit // 3)]
+        numbers = picture.verdicts.follow(picture.identities.numbers([*ids[: limit - len(met)], *met]))
+        return [self._candidate(picture, number, None) for number in dict.fromkeys(numbers.tolist())]
+
+    # Decisions
+
+    @property
+    def version(self) -> int:
+        """How many lines the file has. A page passes the one that it was drawn from as `seen`."""
+        return len(self._read())
+
+    def decide(self, decision: Json, *, seen: int | None = None) -> Json:
+        """Check a decision, add it to the file, and return it as written, with its `id`.
+
+        It replaces the earlier decisions that it contradicts. With `seen`, it does not replace those that were added
+        since that version by someone else: both stay, and `problems` reports the conflict.
+        """
+        check_appendable(self.path)
+        with self._writing:
+            record = completing.completed(self._with_clusters(decision), self._by_id)
+            with appending(self.path) as stream:
+                known = self._read()
+                if replaced := completing.contradicted(record, in_force(known), known[:seen], self._by_id):
+                    record["replaces"] = replaced
+                append(stream, record := record | {"id": secrets.token_hex(6)})
+            self._own.append(record["id"])
+        self._follow()
+        return record
+
+    def undo(self, id: str | None = None) -> Json | None:
+        """Take back a decision, by default this session's last. Returns it, or None if there is none in force."""
+        with self._writing:
+            standing = {str(each.id): each for each in in_force(self._read())}
+            id = id or next((each for each in reversed(self._own) if each in standing), None)
+            if id not in standing:
+                return None
+            check_appendable(self.path)
+            with appending(self.path) as stream:
+                append(stream, {"undo": id})
+        self._follow()
+        return dict(standing[id].record) | {"id": id}
+
+    def create(self, subject: Json, label: str, type: str | None = None, description: str | None = None) -> Json:
+        """Make a new entity for a place, `{"mentions": [place, ...]}` or `{"name": ...}`. Its id is the `cluster`."""
+        said = {"cluster": cluster_id(secrets.token_hex()), "label": label, "type": type, "description": description}
+        return self.decide({key: value for key, value in (subject | said).items() if value and key != "entity"})
+
+    def merge(self, ids: Sequence[str], into: str, *, seen: int | None = None) -> Json:
+        """These are that entity or cluster. It may be any entity of the KB."""
+        picture = self._current()
+        if not (ids := [id_ for id_ in dict.fromkeys(ids) if id_ != into]):
+            raise InputError("Choose two different entities to merge.")
+        for id_ in ids:
+            self._number(picture, id_)
+        mentions = [place for id_ in [*ids, into] for place in self._unanchored(picture, id_)]
+        return self.decide({"entity": into, "merges": ids} | ({"mentions": mentions} if mentions else {}), seen=seen)
+
+    def split(self, places: Sequence[Json], label: str | None = None, *, seen: int | None = None) -> Json:
+        """These mentions are someone else than the others of their entity or cluster. They become a new cluster."""
+        picture = self._current()
+        rows = {self._row(picture, completing.checked_place(place, self._by_id)) for place in places}
+        homes = sorted({int(picture.identity[row]) for row in rows if row is not None})
+        clusters = [
+            each for each in homes if self.model is None or picture.identities.is_cluster(each, picture.amended.rules)
+        ]
+        rest = [
+            self._place(picture, row) for each in clusters for row in picture.members[each].tolist() if row not in rows
+        ]
+        said = {
+            "mentions": list(places),
+            "cluster": cluster_id(secrets.token_hex()),
+            "apart_from": rest,
+            "label": label,
+        }
+        return self.decide({key: value for key, value in said.items() if value}, seen=seen)
+
+    def rename(self, id: str, label: str | None = None, type: str | None = None, *, seen: int | None = None) -> Json:
+        """Give an entity or a cluster a name, a type or both."""
+        said = {"entity": id, "label": label, "type": type, "mentions": self._unanchored(self._current(), id)}
+        if not label and not type:
+            raise InputError("Give a name or a type.")
+        return self.decide({key: value for key, value in said.items() if value}, seen=seen)
+
+    def decisions(self) -> list[Json]:
+        """Those in force, oldest first, each with an `id`."""
+        return [dict(each.record) | {"id": each.id} for each in in_force(self._read())]
+
+    def problems(self) -> list[Json]:
+        """Each has a `message`, the ids of its `decisions`, and a `kind`: stale, moved, conflict, absent or unknown."""
+        return [problem._asdict() for problem in self._current().amended.rules.problems]
+
+    def report(self) -> None:
+        """Warn of the problems."""
+        self._current().amended.rules.report()
+
+    # The collection
+
+    def entities(self, query: str = "", type: str | None = None, *, doubtful: bool = False) -> list[Json]:
+        """The mentioned entities and clusters, the commonest first, or with `doubtful` the most doubtful.
+
+        Each has `id`, `is_cluster`, `name`, `type`, its `names` as written, the counts `mentions`, `documents` and
+        `decided`, and `doubt`: how many of its mentions are probably wrong.
+        """
+        found = [each for each in _matching(self._current(), query) if type in (None, "", each["type"])]
+        if doubtful:
+            return sorted((each for each in found if each["doubt"] >= _DOUBTFUL), key=lambda each: -each["doubt"])
+        return found
+
+    def entity(self, id: str, offset: int = 0, limit: int = 100) -> Json:
+        """An entry of `entities` with its `description`, and some `passages`, each with `score` and `decided`."""
+        picture = self._current()
+        number = self._number(picture, id)
+        rows = picture.members.get(number, np.zeros(0, np.int64))[offset : offset + limit].tolist()
+        passages = [
+            self._passage(picture, row)
+            | {"score": picture.score(row), "decided": bool(picture.verdicts.is_decided[row])}
+            for row in rows
+        ]
+        entry = picture.entries.get(number) or {"names": [], "mentions": 0, "documents": 0, "decided": 0, "doubt": 0.0}
+        return entry | self._candidate(picture, number, None) | {"passages": passages}
+
+    def documents(self) -> list[Json]:
+        """Each one's `id`, `date`, `opening` words, number of `mentions`, and `doubt`."""
+        picture, documents = self._current(), self._draft.layout.documents
+        counts, doubts = (
+            np.bincount(picture.amended.document, each, len(documents)).tolist()
+            for each in (picture.kept, picture.doubt)
+        )
+        return [
+            {
+                "id": each["id"],
+                "date": each.get("date"),
+                "opening": each["text"][:100],
+                "mentions": int(count),
+                "doubt": round(doubt, 3),
+            }
+            for each, count, doubt in zip(documents, counts, doubts, strict=True)
+        ]
+
+    def document(self, id: str | int) -> Document:
+        """As in `results`, but that a cluster's mentions have its name as their `entity_name`, labelled or not."""
+        if str(id) not in self._numbers:
+            raise InputError(f"There is no document {id!r}.")
+        picture, number = self._current(), self._numbers[str(id)]
+        mentions = [
+            {"entity_name": picture.entries.get(int(picture.identity[row]), {}).get("name")} | picture.mention(row)
+            for row in picture.verdicts.rows[number]
+        ]
+        return self._draft.layout.documents[number] | {"mentions": mentions}
+
+    def results(self) -> Iterator[Document]:
+        """The documents with the corrections in, as `resolve` writes them. A decided mention has `"decided": true`."""
+        picture = self._current()
+        picture.identities.look_up(picture.identity)
+        for document, rows in zip(self._draft.layout.documents, picture.verdicts.rows, strict=True):
+            yield document | {"mentions": list(map(picture.mention, rows))}
+
+    def progress(self) -> Json:
+        """The counts `documents`, `mentions`, `decided` (mentions), `decisions` and `problems`, and the estimate
+        `wrong` with a range from `wrong_low` to `wrong_high`. Names that were not found at all are not in it."""
+        picture = self._current()
+        low, wrong, high = estimate_wrong(picture.amended.sheet, picture.doubt, picture.verdicts.lesson)
+        return {
+            "documents": len(self._draft.layout.documents),
+            "mentions": int(picture.kept.sum()),
+            "decided": int((picture.kept & picture.verdicts.is_decided).sum()),
+            "decisions": len(picture.amended.rules.decisions),
+            "problems": len(picture.amended.rules.problems),
+            "wrong": wrong,
+            "wrong_low": low,
+            "wrong_high": high,
+        }
+
+    def _read(self) -> list[Decision]:
+        with self._writing:
+            if (stamp := file_stamp(self.path)) != self._stamp:
+                self._decisions, self._stamp = read_decisions(self.path), stamp
+            return self._decisions
+
+    def _current(self) -> Picture:
+        with self._drawing:
+            if (decisions := self._read()) is not self._drawn:
+                self._picture, self._drawn = self._draw(decisions), decisions
+            return self._picture
+
+    def _follow(self) -> None:
+        def follow() -> None:
+            with contextlib.suppress(HomonymError):  # the next caller meets it too
+                self._current()
+
+        threading.Thread(target=follow, daemon=True).start()
+
+    def _draw(self, decisions: list[Decision]) -> Picture:
+        rules = Rules(decisions, self._by_id)
+        rules.problems += unknown_entities(rules, self.model) if self.model else list[Problem]()
+        amended = self._draft.amend(rules)
+        picture = Picture(Verdicts(self._draft, amended, self._draft.lesson(amended)), self._clusters)
+        _ = picture.queue, picture.texts
+        return picture
+
+    def _clusters_in(self, documents: Sequence[Document]) -> Clusters:
+        mentions: list[Mention] = [mention for document in documents for mention in document["mentions"]]
+        rows = [row for row, mention in enumerate(mentions) if mention.get("entity") is None]
+        number = np.full(len(mentions), NIL)
+        number[rows] = self._draft.identities.numbers([mentions[row]["cluster"] for row in rows])
+        return Clusters(
+            number, np.array([m.get("cluster_score", 1.0) for m in mentions]), [m.get("type") for m in mentions]
+        )
+
+    def _with_clusters(self, decision: Json) -> Json:
+        """A cluster's id goes under `cluster`. The clusterer's ids do not last, so such a one is tied to a mention."""
+        picture = self._picture
+        target = isinstance(decision, dict) and (decision.get("entity") or decision.get("cluster"))
+        if not isinstance(target, str):
+            return decision
+        rules = Rules([each for each in self._read() if each.cluster or each.undo], {})
+        number = picture.identities.number(target)
+        if not (picture.identities.is_cluster(number, rules) or (decision.get("cluster") and number >= FOREIGN)):
+            if self.model is not None and number >= FOREIGN and number not in picture.members:
+                raise InputError(f"There is no entity {target!r} in the model.")
+            return decision
+        decision = {key: value for key, value in decision.items() if key != "entity"} | {"cluster": target}
+        if target not in rules.clusters and number in picture.members and "mentions" not in decision:
+            like = self._place(picture, picture.exemplar(number))
+            decision |= {} if like.items() <= decision.items() else {"like": like}
+        return decision
+
+    def _unanchored(self, picture: Picture, id_: str) -> list[Json]:
+        """The mentions that only the clusterer's id, which does not last, ties to a cluster."""
+        number = self._number(picture, id_)
+        rows = picture.members.get(number, np.zeros(0, np.int64))
+        return [self._place(picture, row) for row in rows[picture.verdicts.identity[rows] == NIL].tolist()]
+
+    def _number(self, picture: Picture, id_: str) -> int:
+        number = int(picture.verdicts.follow(picture.identities.numbers([id_]))[0])
+        if number >= FOREIGN and number not in picture.members and id_ not in picture.amended.rules.clusters:
+            raise InputError(f"There is no entity or cluster {id_!r}.")
+        return number
+
+    def _row(self, picture: Picture, place: Json) -> int | None:
+        rows = np.flatnonzero((picture.amended.document == self._numbers[str(place["document"])]) & picture.kept)
+        spans = ((row, picture.amended.mentions[row]) for row in rows.tolist())
+        return next((row for row, m in spans if (m["start"], m["end"]) == (place["start"], place["end"])), None)
+
+    def _place(self, picture: Picture, row: int) -> Json:
+        mention, document = picture.amended.mentions[row], self._draft.layout.documents[picture.amended.document[row]]
+        return {"document": document["id"], "start": mention["start"], "end": mention["end"]}
+
+    def _passage(self, picture: Picture, row: int) -> Json:
+        mention = picture.amended.mentions[row]
+        return _passage(self._draft.layout.documents[picture.amended.document[row]], mention["start"], mention["end"])
+
+    def _question(self, picture: Picture, row: int) -> Json:
+        verdicts, mention = picture.verdicts, picture.amended.mentions[row]
+        likely = [each for each in verdicts.candidates(row)[:_CANDIDATES] if each[1] >= _LEAST_SHOWN]
+        own = int(picture.identity[row])
+        if self.model is None and own >= 0:
+            likely = [(own, picture.score(row))]
+        candidates = [self._candidate(picture, number, round(chance, 4), mention) for number, chance in likely]
+        others = [number for number in dict.fromkeys([own, *picture.clusters_like(row)]) if number >= 0]
+        others = [number for number in others if number not in dict(likely)][:_CLUSTERS]
+        nil = round(float(verdicts.beliefs.probability[verdicts.beliefs.bounds[row + 1] - 1]), 4)
+        keys = verdicts.keys(mention, own)
+        return self._passage(picture, row) | {
+            "answer": keys["entity"] or keys.get("cluster"),
+            "candidates": candidates + [self._candidate(picture, number, None, mention) for number in others],
+            "nil_probability": nil if self.model else None,
+        }
+
+    def _candidate(self, picture: Picture, number: int, chance: float | None, mention: Mention | None = None) -> Json:
+        keys = picture.verdicts.keys(mention or {}, number)
+        id_, name, type_ = keys["entity"] or keys["cluster"], keys.get("entity_name"), keys.get("type")
+        description = picture.amended.rules.descriptions.get(id_, {}).get("description")
+        if self.model is not None and number < self.model._lexicon.size:
+            record = self.model._lexicon.describe(number)
+            description = (
+                description or record.get("description") or ", ".join(map(str, (record.get("fields") or {}).values()))
+            )
+        elif number in picture.members:
+            rows = picture.members[number]
+            passage = self._passage(picture, picture.exemplar(number))
+            description = description or f"…{passage['before'][-60:]}{passage['text']}{passage['after'][:60]}…"
+            name, type_ = (
+                name or max(map(picture.texts.__getitem__, rows[:50]), key=len),
+                type_ or picture.type_of(rows[0]),
+            )
+        return {
+            "id": id_,
+            "name": name or id_,
+            "description": description or "",
+            "type": type_,
+            "is_cluster": keys["entity"] is None,
+            "probability": chance,
+        }
+
+
+def _unlinked(documents: Sequence[Document], request: Request) -> Linked:
+    return Linked(list(documents), [])
+
+
+def _passage(document: Document, start: int, end: int) -> Json:
+    text = document["text"]
+    around = {"before": text[max(start - _PASSAGE, 0) : start], "after": text[end : end + _PASSAGE]}
+    return {"document": document["id"], "start": start, "end": end, "text": text[start:end]} | around
+
+
+def _matching(picture: Picture, query: str) -> list[Json]:
+    """Each word of the query starts a word of the id or of a name."""
+    found: Collection[Json] = picture.entries.values()
+    if words := [f" {word}" for word in search_words(query)]:
+        found = [each for each, text in zip(found, picture.searchable, strict=True) if all(w in text for w in words)]
+    return sorted(found, key=lambda each: -each["mentions"])

@@ -1,0 +1,187 @@
+"""Which spans are mentions once the decisions are in, and which decision holds for each."""
+
+import bisect
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import UNSET
+
+from homonym.kernels.compiled import Bools, Ints, Longs
+from homonym.records import Document, Mention
+from homonym.reviewing.rules import Rules, Ruling, cuts_a_word, fold
+from homonym.storage.tables import bounds_of, owners
+
+
+class Added(NamedTuple):
+    document: int
+    start: int
+    end: int
+    is_decided: bool  # rather than suggested by a decision on another mention
+
+
+class Edit(NamedTuple):
+    """The arrays have the documents' own mentions, and then the added ones."""
+
+    added: list[Added]
+    kept: Bools
+    ruling: Longs  # a place in `rulings`, or -1
+    rulings: list[Ruling]
+
+
+class Layout:
+    """Documents with their mentions. The `searched` ones came without, or with only some."""
+
+    def __init__(self, documents: Sequence[Document], searched: Sequence[bool]) -> None:
+        self.documents, self.searched = documents, np.array(searched, bool)
+        self.mentions: list[Mention] = [mention for document in documents for mention in document["mentions"]]
+        self.bounds = bounds_of([len(document["mentions"]) for document in documents])
+        self.document = owners(self.bounds)
+        self.texts = [d["text"][m["start"] : m["end"]] for d in documents for m in d["mentions"]]
+        self._by_spelling: dict[str, list[int]] = defaultdict(list)
+        for row, text in enumerate(self.texts):
+            self._by_spelling[text].append(row)
+        self._by_name: dict[str, list[int]] = defaultdict(list)
+        for text, rows in self._by_spelling.items():
+            self._by_name[fold(text)] += rows
+        self._occurrences: dict[tuple[str, bool], list[tuple[Added, list[int]]]] = {}
+
+    def edit(self, rules: Rules) -> Edit:
+        count, rulings = len(self.mentions), list(rules.names.values())
+        kept, ruling = np.ones(count, bool), np.full(count, -1)
+        for spelling in rules.rejected():
+            rows = np.array(self._by_spelling.get(spelling, ()), np.int64)
+            kept[rows] = ~self.searched[self.document[rows]] | [bool(self.mentions[row].get("kept")) for row in rows]
+        of_name = {name: number for number, name in enumerate(rules.names)}
+        for name in of_name.keys() & self._by_name.keys():
+            kept[self._by_name[name]], ruling[self._by_name[name]] = rules.names[name].is_name, of_name[name]
+
+        added: list[tuple[Added, int]] = []
+        taken: dict[int, list[tuple[int, int]]] = defaultdict(list)  # by decided and added spans
+        refused: set[tuple[int, int, int]] = set()
+        for number, document in enumerate(self.documents):
+            if not rules.cites(document):
+                continue
+            own: dict[tuple[int, int], list[int]] = defaultdict(list)
+            for row in range(self.bounds[number], self.bounds[number + 1]):
+                own[self.mentions[row]["start"], self.mentions[row]["end"]].append(row)
+            decided = rules.rulings_in(document)
+            for (start, end), each in decided.items():
+                by_name = of_name.get(fold(document["text"][start:end]), -1)
+                defers = each.target is UNSET and by_name >= 0 and rulings[by_name].is_name
+                rulings.append(each)
+                which = by_name if defers else len(rulings) - 1
+                if rows := own.get((start, end)):
+                    kept[rows], ruling[rows] = each.is_name, which
+                elif each.is_name:
+                    added.append((Added(number, start, end, True), which))
+                    for span, rows in own.items() if self.searched[number] else ():
+                        if span[0] < end and start < span[1] and span not in decided:
+                            kept[rows] = False
+                if each.is_name:
+                    taken[number].append((start, end))
+                else:
+                    refused.add((number, start, end))
+
+        sought = rules.sought() if self.searched.any() else {}
+        for spelling in sorted(sought, key=lambda each: (not sought[each], -len(each))):
+            which = of_name.get(fold(spelling), -1)
+            if which >= 0 and not rulings[which].is_name:
+                continue
+            for span, inner in self._find(spelling, sought[spelling]):
+                if span[:3] not in refused and not any(
+                    a < span.end and span.start < b for a, b in taken[span.document]
+                ):
+                    taken[span.document].append((span.start, span.end))
+                    kept[inner] = False
+                    added.append((span, which))
+        return Edit(
+            [span for span, _ in added],
+            np.append(kept, np.ones(len(added), bool)),
+            np.append(ruling, np.array([which for _, which in added], np.int64)),
+            rulings,
+        )
+
+    @cached_property
+    def _raw(self) -> tuple[str, list[int], Ints]:
+        """The searched texts as one, where each document starts in it, and the mention at each place."""
+        texts = [
+            d["text"] + "\0" if searched else "" for d, searched in zip(self.documents, self.searched, strict=True)
+        ]
+        starts = bounds_of(list(map(len, texts))).tolist()
+        holder = np.full(starts[-1], -1, np.int32)
+        for row in np.flatnonzero(self.searched[self.document]).tolist():
+            offset, mention = starts[self.document[row]], self.mentions[row]
+            holder[offset + mention["start"] : offset + mention["end"]] = row
+        return "".join(texts), starts, holder
+
+    def _find(self, spelling: str, is_decided: bool) -> list[tuple[Added, list[int]]]:
+        if (spelling, is_decided) not in self._occurrences:
+            self._occurrences[spelling, is_decided] = list(self._search(spelling, is_decided))
+        return self._occurrences[spelling, is_decided]
+
+    def _search(self, spelling: str, is_decided: bool) -> Iterator[tuple[Added, list[int]]]:
+        """Where a spelling stands unmarked, and the shorter mentions inside it."""
+        text, starts, holder = self._raw
+        for start, end in _places(text, spelling.strip() if is_decided else spelling, is_decided):
+            number = bisect.bisect_right(starts, start) - 1
+            span = Added(number, start - starts[number], end - starts[number], is_decided)
+            inner = list(set(holder[start:end].tolist()) - {-1})
+            if all(_is_inside(self.mentions[row], span) for row in inner) and (
+                is_decided or spelling.lower() == spelling or not _has_word(self.documents[number], spelling.lower())
+            ):
+                yield span, inner
+
+
+def _is_inside(mention: Mention, span: Added) -> bool:
+    is_shorter = mention["end"] - mention["start"] < span.end - span.start
+    return is_shorter and span.start <= mention["start"] and mention["end"] <= span.end and not mention.get("kept")
+
+
+def _has_word(document: Document, word: str) -> bool:
+    return any(_places(document["text"], word, False))
+
+
+def _places(text: str, spelling: str, loosely: bool) -> Iterator[tuple[int, int]]:
+    """Whole words only. `loosely`, the name may have capitals added, other spacing, or another style of apostrophe."""
+    forms = [spelling]
+    if loosely:
+        forms += [spelling.upper(), spelling.title()]
+        forms += [form.replace(*pair) for form in forms for pair in ("'’", "’'")]
+    for words in dict.fromkeys(tuple(form.split()) if loosely else (form,) for form in forms):
+        start = text.find(words[0])
+        while start >= 0:
+            end = start + len(words[0])
+            for word in words[1:]:
+                gap = text[end : end + 8]
+                after = end + len(gap) - len(gap.lstrip())
+                end = after + len(word) if after > end > 0 and text.startswith(word, after) else 0
+            if end and not (cuts_a_word(text, start) or cuts_a_word(text, end)):
+                yield start, end
+            start = text.find(words[0], start + 1)
+
+
+def edited(
+    documents: Sequence[Document], searched: Sequence[bool], rules: Rules
+) -> Iterator[tuple[Document, list[Ruling | None]]]:
+    """Each document with copies of the mentions that it now has, and the ruling on each."""
+    layout = Layout(documents, searched)
+    edit = layout.edit(rules)
+    mentions = [*layout.mentions, *({"start": span.start, "end": span.end} for span in edit.added)]
+    for document, rows in zip(documents, rows_by_document(layout, edit), strict=True):
+        rulings = [edit.rulings[which] if which >= 0 else None for which in edit.ruling[rows].tolist()]
+        yield document | {"mentions": [dict(mentions[row]) for row in rows]}, rulings
+
+
+def rows_by_document(layout: Layout, edit: Edit) -> list[list[int]]:
+    """Mentions keep their order, and an added one comes before the first that starts after it."""
+    kept = np.flatnonzero(edit.kept[: len(layout.mentions)])
+    bounds, listed = np.searchsorted(kept, layout.bounds).tolist(), kept.tolist()
+    rows = [listed[bounds[i] : bounds[i + 1]] for i in range(len(layout.documents))]
+    if edit.added:
+        starts = [mention["start"] for mention in layout.mentions] + [span.start for span in edit.added]
+        for row, span in enumerate(edit.added, len(layout.mentions)):
+            bisect.insort(rows[span.document], row, key=starts.__getitem__)
+    return rows

@@ -1,0 +1,59 @@
+"""The questions that are most worth a person's time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from homonym.errors import SettingsError
+from homonym.formats.documents import Inputs, ReadOptions, read
+from homonym.formats.inputs import paths_among, with_paths_listed
+from homonym.model.model import Model, load
+from homonym.records import Document
+from homonym.reviewing.decisions import read_decisions
+from homonym.reviewing.session import Session
+from homonym.runtime.executor import open_executor
+from homonym.storage.files import PathLike, refuse_to_overwrite
+
+
+def review(
+    model: PathLike | Model | None,
+    inputs: Inputs,
+    *,
+    decisions: PathLike,
+    questions: int = 50,
+    options: ReadOptions | None = None,
+    workers: int | None = None,
+) -> list[dict[str, Any]]:
+    """The most useful open questions. With an `entity` added, each is a line for the `decisions` file.
+
+    With None for a model, the questions are about clusters.
+    """
+    if questions < 1:
+        raise SettingsError(f"--questions must be at least 1; found {questions}.")
+    session = open_session(model, inputs, decisions, options=options, workers=workers, clusters=model is None)
+    return session.questions(questions)
+
+
+def open_session(
+    model: PathLike | Model | None,
+    inputs: Inputs,
+    decisions: PathLike,
+    *,
+    options: ReadOptions | None = None,
+    workers: int | None = None,
+    clusters: bool = True,
+) -> Session:
+    """Link and cluster the documents, which are held in memory, and warn of stale and conflicting decisions."""
+    opened, inputs = None if model is None else load(model), with_paths_listed(inputs)
+    refuse_to_overwrite(decisions, [*paths_among(inputs), opened and opened.folder])
+    read_decisions(decisions)  # a fault in it shows before the long work
+
+    def cluster(documents: Sequence[Document]) -> Sequence[Document]:
+        from homonym.verbs.cluster import cluster
+
+        return cluster(documents, workers=workers)
+
+    documents = list(read(inputs, options=options))
+    with open_executor(workers) as executor:
+        session = Session(opened, documents, decisions, cluster if clusters else None, executor)
+    session.report()
+    return session
