@@ -30,6 +30,7 @@ _HOMES = {
     "serve": "apps.server",
     "resolve": "verbs.resolve",
     "match": "verbs.match",
+    "review": "verbs.review",
     "evaluate": "verbs.evaluate",
     "solve": "verbs.solve",
     "Solution": "verbs.solve",
@@ -67,6 +68,7 @@ if TYPE_CHECKING:
     from homonym.verbs.link import link as link
     from homonym.verbs.match import match as match
     from homonym.verbs.resolve import resolve as resolve
+    from homonym.verbs.review import review as review
     from homonym.verbs.solve import Solution as Solution
     from homonym.verbs.solve import solve as solve
     from homonym.verbs.train import train as train

@@ -25,6 +25,7 @@ COMMANDS = (
     "cluster",
     "resolve",
     "match",
+    "review",
     "add",
     "evaluate",
     "solve",
