@@ -91,7 +91,7 @@ class Register:
             counts[0] += 1
             counts[1] += key not in starts  # each document counts for one of the entity's forms
             starts.setdefault(key, []).append(mention["start"])
-            if key[0] == LINKED and mention.get("entity_name"):
+            if mention.get("entity_name"):
                 if (named := (key, str(mention["entity_name"]))) not in self._listed:
                     fields = {str(heading): as_cell(value) for heading, value in fields_of(mention).items()}
                     self._listed[named] = [to_json(fields), 0]

@@ -93,6 +93,7 @@ def write_register(entities: Iterable[Mapping[str, Any]], stream: BinaryIO) -> N
 class _Writer:
     def __init__(self) -> None:
         self._clusters: dict[str, tuple[Counter[str], Counter[str]]] = {}  # their names and types
+        self._labels: dict[str, str] = {}  # the names that people gave them
         self._unplaced, self._first_unplaced = 0, ""
 
     def marked(self, file: _File, register: str = "") -> tuple[Tree, list[Edit]]:
@@ -111,6 +112,8 @@ class _Writer:
                 if mention.get("entity") is None and mention.get("cluster") is not None:
                     names, types = self._clusters.setdefault(str(mention["cluster"]), (Counter(), Counter()))
                     names[" ".join(document["text"][mention["start"] : mention["end"]].split())] += 1
+                    if label := mention.get("entity_name"):
+                        self._labels[str(mention["cluster"])] = str(label)
                     types[str(mention.get("type"))] += 1
         self._unplaced += marker.unplaced
         self._first_unplaced = self._first_unplaced or (repr(first.get("id")) if marker.unplaced else "")
@@ -122,7 +125,7 @@ class _Writer:
         return [
             {
                 "id": cluster,
-                "name": max(names, key=lambda name: (" " in name, names[name], len(name))),
+                "name": self._labels.get(cluster) or max(names, key=lambda name: (" " in name, names[name], len(name))),
                 "names": [name for name, _ in names.most_common()],
                 "type": types.most_common(1)[0][0],
             }
