@@ -2,8 +2,9 @@
 
 import functools
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
@@ -31,10 +32,19 @@ BATCH_CHARACTERS = 600_000
 _Kept = list[Document] | Path | Batch
 
 
+class Editor(Protocol):
+    """Changes documents before and after they are clustered."""
+
+    def edit(self, given: Sequence[Document], documents: Sequence[Document]) -> list[Document]: ...
+
+    def finish(self, documents: Iterable[Document]) -> Iterator[Document]: ...
+
+
 class Spool:
     """Documents wait in memory only if the caller wants them back. On a cluster, only workers read and write them."""
 
-    def __init__(self, space: Workspace, *, in_memory: bool) -> None:
+    def __init__(self, space: Workspace, *, in_memory: bool, editor: Editor | None = None) -> None:
+        self._editor = editor
         self._space, self._in_memory = space, in_memory and not space.executor.remote
         self._batches: list[tuple[_Kept, int, int]] = []  # with the range of its mentions
 
@@ -47,7 +57,9 @@ class Spool:
     ) -> Corpus:
         space, parts, first = self._space, [], 0
         batches = read_documents(space.executor, new_path(space.folder, ""), inputs, options, BATCH_CHARACTERS, advance)
-        task = functools.partial(_read, None if self._in_memory else space.folder, space.bulk_folder, adaptation)
+        task = functools.partial(
+            _read, None if self._in_memory else space.folder, space.bulk_folder, adaptation, self._editor
+        )
         for part, kept in space.executor.map(task, batches):
             parts.append(part)
             self._batches.append((kept, first, first + part.size))
@@ -55,25 +67,28 @@ class Spool:
         return join_parts(parts, space)
 
     def labelled(self, answers: Answers) -> Iterator[Document]:
-        for batch in self._batches:
-            yield from _labelled(answers, *batch)
+        documents = (document for batch in self._batches for document in _labelled(answers, *batch))
+        return self._editor.finish(documents) if self._editor else documents
 
     def write(self, answers: Answers, output: PathLike, format: str) -> None:
         space = self._space
         if not space.executor.remote:
             write(self.labelled(answers), output, format=format)
             return
-        task = functools.partial(_write_shard, space.share(answers), space.folder)
+        task = functools.partial(_write_shard, space.share(answers), space.folder, self._editor)
         shards = list(space.executor.map(task, self._batches))
         write_in_task(space.executor, output, functools.partial(write_shards, shards, format))
 
 
-def _read(spool: Path | None, bulk: Path | None, adaptation: Adaptation | None, batch: Batch) -> tuple[Part, _Kept]:
+def _read(
+    spool: Path | None, bulk: Path | None, adaptation: Adaptation | None, editor: Editor | None, batch: Batch
+) -> tuple[Part, _Kept]:
     given = [located.record for located in batch.open()]
     reading = finder.read_documents(given, adaptation)
     documents = finder.with_names(given, reading)
+    documents = editor.edit(given, documents) if editor else documents
     kept: _Kept = documents
-    if batch.records is None and not any(map(needs_search, given)):
+    if batch.records is None and editor is None and not any(map(needs_search, given)):
         kept = batch
     elif spool is not None:
         kept = _saved(documents, spool)
@@ -110,5 +125,8 @@ def _labelled(answers: Answers, kept: _Kept, first: int, last: int) -> Iterator[
         yield document
 
 
-def _write_shard(answers: Shared[Answers], folder: Path | None, batch: tuple[_Kept, int, int]) -> Path:
-    return _saved(_labelled(answers.open(), *batch), folder)
+def _write_shard(
+    answers: Shared[Answers], folder: Path | None, editor: Editor | None, batch: tuple[_Kept, int, int]
+) -> Path:
+    documents = _labelled(answers.open(), *batch)
+    return _saved(editor.finish(documents) if editor else documents, folder)

@@ -1,4 +1,4 @@
-"""The decisions file: JSON Lines that are only ever added to. docs/decisions.md has the forms, which are stored data."""
+"""The decisions file: JSON Lines that are only ever added to. docs/decisions.md has the forms."""
 
 import contextlib
 import hashlib

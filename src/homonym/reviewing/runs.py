@@ -45,10 +45,9 @@ class Reading:
 
 
 @contextlib.contextmanager
-def read_ahead(sources: Inputs | None, inputs: Inputs, options: ReadOptions | None) -> Iterator[Reading]:
+def read_ahead(decisions: Sequence[Decision], inputs: Inputs, options: ReadOptions | None) -> Iterator[Reading]:
     """What can be read only once waits in a temporary file."""
-    decisions = in_force(read_decisions(() if sources is None else sources))
-    wanted, cited = cited_documents(decisions), defaultdict[str, list[Document]](list)
+    wanted, cited = cited_documents(in_force(decisions)), defaultdict[str, list[Document]](list)
 
     def noted(documents: Iterable[Document]) -> Iterator[Document]:
         for document in documents:
@@ -78,6 +77,11 @@ def _can_be_read_twice(inputs: Inputs) -> bool:
         str(path) == STANDARD_STREAM or (is_stream(path) and not Path(path).is_dir()) for path in paths_among(inputs)
     )
     return isinstance(inputs, list | tuple) and not any(streams)
+
+
+def read_rules(sources: Inputs) -> Rules:
+    """Without the documents."""
+    return Rules(read_decisions(sources), {})
 
 
 def make_draft(
@@ -155,7 +159,7 @@ class ModelWithDecisions(Model):
         self.__dict__.update(model.__dict__)
         self._plain, self._sources = model, list(each_input(decisions))
         self._stamps = list(map(file_stamp, paths_among(self._sources)))
-        self._rules = Rules(read_decisions(self._sources), {})
+        self._rules = read_rules(self._sources)
         self._rules.problems = [each for each in self._rules.problems if each.kind != ABSENT]
         self._linker = linker_for(model, Reading((), None, self._rules, {}), Request())
 

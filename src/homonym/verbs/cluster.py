@@ -21,6 +21,9 @@ from homonym.formats.documents import Inputs, ReadOptions, each_input, output_fo
 from homonym.formats.inputs import paths_among, with_paths_listed
 from homonym.formats.results import Results
 from homonym.formats.writers import write_records
+from homonym.reviewing.clustering import ClusterDecisions
+from homonym.reviewing.decisions import read_decisions
+from homonym.reviewing.runs import read_ahead
 from homonym.runtime.executor import open_executor
 from homonym.runtime.memory import largest_array, threads_within
 from homonym.runtime.outputs import write_in_task
@@ -59,6 +62,7 @@ def cluster(
     changes: PathLike | None = None,
     state: PathLike | None = None,
     constraints: Inputs | None = (),
+    decisions: Inputs | None = None,
     withdraw: str | int | Iterable[str | int] | None = (),
     learn_from: Inputs | None = None,
     weights: PathLike | None = None,
@@ -95,7 +99,8 @@ def cluster(
     labelled: list[object] = [*paths_among(learn_from)]
     if output is not None:
         format = output_format(output, format)
-    sources = [*paths_among(inputs), *labelled, *constraints, state]
+    decided = decisions if isinstance(decisions, ClusterDecisions) else None  # from resolve
+    sources = [*paths_among(inputs), *paths_among(None if decided else decisions), *labelled, *constraints, state]
     check_outputs([output, clusters, changes], save_weights, sources, weights, format)
     requests = parse_requests(read_requests(constraints))
     given = None if weights is None else factors.load_weights(weights)
@@ -112,7 +117,11 @@ def cluster(
         if save_weights is not None:
             factors.save_weights(factors.weights_from_json(settings["weights"], state or ""), save_weights)
 
-        spool, used = Spool(space, in_memory=output is None), weights_of(settings, state)
+        if decisions is not None and decided is None:
+            reading = stack.enter_context(read_ahead(read_decisions(decisions), inputs, options))
+            reading.rules.report()
+            inputs, options, decided = reading.inputs, reading.options, ClusterDecisions(reading.rules)
+        spool, used = Spool(space, in_memory=output is None, editor=decided), weights_of(settings, state)
         with progress("Reading", total_size(inputs)) as advance:
             now = new_state(spool.read(inputs, options, advance, used and used.finder), settings, space)
         rows = doubtful = None
@@ -126,20 +135,25 @@ def cluster(
         if state is None:
             corpus.bags.clear()
         now = now._replace(corpus=corpus)
-        found = search(now, doubtful, vectors, lengths, choices, space, checkpoint)
+        # A state does not keep the decisions' constraints: each run reads them from their file.
+        labelled_by = decided and space.call(decided.constrain, now.constraints, mentions)
+        bound = now._replace(constraints=labelled_by.constraints) if labelled_by else now
+        found = search(bound, doubtful, vectors, lengths, choices, space, checkpoint)
 
-        ids, answers = answer(now, found, rows, (vectors, lengths) if explain else None, space)
+        ids, answers = answer(bound, found, rows, (vectors, lengths) if explain else None, space)
+        if decided and labelled_by:
+            ids, answers = space.call(decided.relabel, ids, labelled_by.label, mentions, answers, rows)
         # The outputs come first: if one fails, the state is as it was.
         result = Clustering(spool.labelled(answers) if output is None else ())
         result.score, result.changes = found.score, []
-        result._describe = functools.partial(describe_clusters, ids, mentions, vectors, vocabulary)
+        result._describe = functools.partial(_describe, decided, ids, mentions, vectors, vocabulary)
         if old is not None:
             result.changes = space.call(list_changes, old.verdicts.cluster, now.verdicts.cluster, ids, mentions)
         if output is not None:
             spool.write(answers, output, format or "")
         if clusters is not None:
             shared = space.share((ids, mentions, vectors, vocabulary))
-            write_in_task(executor, clusters, functools.partial(_write_clusters, shared))
+            write_in_task(executor, clusters, functools.partial(_write_clusters, decided, shared))
         if changes is not None:
             write_records(result.changes, changes)
         if state is not None:
@@ -149,5 +163,9 @@ def cluster(
         return result
 
 
-def _write_clusters(shared: Shared[tuple[Any, ...]], path: PathLike) -> None:
-    write_records(describe_clusters(*shared.open()), path)
+def _describe(decided: ClusterDecisions | None, *clustering: Any) -> Iterable[dict[str, Any]]:
+    return decided.describe(describe_clusters(*clustering)) if decided else describe_clusters(*clustering)
+
+
+def _write_clusters(decided: ClusterDecisions | None, shared: Shared[tuple[Any, ...]], path: PathLike) -> None:
+    write_records(_describe(decided, *shared.open()), path)

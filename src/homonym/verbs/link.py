@@ -9,11 +9,12 @@ from homonym.formats.documents import Inputs, ReadOptions, output_format, write
 from homonym.formats.inputs import paths_among, with_paths_listed
 from homonym.formats.results import Results
 from homonym.linking.linker import Request
+from homonym.linking.runs.batches import Linker
 from homonym.linking.runs.streams import Resources, is_worth_keeping, link_stream, open_linking
-from homonym.model.handle import Handle
 from homonym.model.model import Model, load
 from homonym.runtime.outputs import is_file, write_in_task
 from homonym.storage.files import PathLike, refuse_to_overwrite
+from homonym.verbs.deciding import deciding
 
 
 def link(
@@ -21,6 +22,7 @@ def link(
     inputs: Inputs,
     output: PathLike | None = None,
     *,
+    decisions: Inputs | None = None,
     top: int = 0,
     explain: bool = False,
     threshold: float | None = None,
@@ -38,11 +40,24 @@ def link(
     if seed < 0:
         raise SettingsError(f"--seed must be 0 or more; found {seed}.")
     inputs = with_paths_listed(inputs)
-    refuse_to_overwrite(output, [*paths_among(inputs), model.folder])
+    refuse_to_overwrite(output, [*paths_among(inputs), *paths_among(decisions), model.folder])
     resources, to_file = Resources(workers, scheduler, work_dir, memory), output is not None and is_file(output)
     kept_as = output if to_file and is_worth_keeping(inputs, scheduler) else None
-    linker = Handle(model)
-    if kept_as is None and scheduler is None:
+    with deciding(model, decisions, inputs, options, request) as run:
+        return _link(run.linker, run.inputs, output, request, format, run.options, resources, kept_as)
+
+
+def _link(
+    linker: Linker,
+    inputs: Inputs,
+    output: PathLike | None,
+    request: Request,
+    format: str | None,
+    options: ReadOptions | None,
+    resources: Resources,
+    kept_as: PathLike | None,
+) -> Results:
+    if kept_as is None and resources.scheduler is None:
         documents = link_stream(linker, inputs, request, options, resources)
         if output is None:
             return Results(documents)
@@ -57,7 +72,7 @@ def link(
         shards = link_shards(job, linker, request, inputs, options)
         if output is None:
             return Results(documents_in(_deleted_after_use(shards)))
-        if to_file:
+        if is_file(output):
             write_in_task(job.executor, output, functools.partial(write_shards, list(shards), format))
         else:
             write_shards(_deleted_after_use(shards), format, output)

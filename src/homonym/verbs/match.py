@@ -2,16 +2,19 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from homonym.errors import SettingsError
 from homonym.formats.documents import Inputs, ReadOptions
+from homonym.formats.inputs import paths_among
 from homonym.formats.rejects import counted, remark, warn
 from homonym.formats.rows import Cells, UserTable, as_records, open_table, row_format, write_rows
 from homonym.matching.duplicates import group_names
 from homonym.matching.matcher import Matcher, Rows
 from homonym.model.model import Model, load
+from homonym.reviewing.rows import RowDecisions
+from homonym.reviewing.runs import read_rules
 from homonym.runtime.executor import Executor, open_executor
 from homonym.runtime.progress import progress
 from homonym.storage.files import PathLike, refuse_to_overwrite
@@ -26,6 +29,7 @@ def match(
     output: PathLike | None = None,
     *,
     column: str | Sequence[str],
+    decisions: Inputs | None = None,
     threshold: float = 0.5,
     format: str | None = None,
     options: ReadOptions | None = None,
@@ -42,20 +46,24 @@ def match(
     if not 0 <= threshold <= 1:
         raise SettingsError(f"--threshold is a probability, from 0 to 1; found {threshold}.")
     format, opened = row_format(output, format), None if model is None else load(model)
-    refuse_to_overwrite(output, [table, opened and opened.folder])
+    refuse_to_overwrite(output, [table, *paths_among(decisions), opened and opened.folder])
+    decided = None if decisions is None else RowDecisions(read_rules(decisions), opened, threshold)
     with (
         open_executor(workers) as executor,
         open_table(table, wanted, options or ReadOptions(), in_memory=output is None) as given,
     ):
         header = [*given.header, *_added_columns(given.header)]
-        rows = _grouped(given, threshold, executor) if opened is None else _matched(opened, given, threshold, executor)
+        how = given, threshold, decided, executor
+        rows = _grouped(*how) if opened is None else _matched(opened, *how)
         if output is None:
             return list(as_records(header, rows))
         write_rows(header, [*given.types(), *_ADDED.values()], rows, output, format)
     return []
 
 
-def _matched(model: Model, table: UserTable, threshold: float, executor: Executor) -> Iterator[Cells]:
+def _matched(
+    model: Model, table: UserTable, threshold: float, decided: RowDecisions | None, executor: Executor
+) -> Iterator[Cells]:
     if not table.size:
         return
     others = [column for column in range(len(table.header)) if column not in table.chosen]
@@ -64,7 +72,10 @@ def _matched(model: Model, table: UserTable, threshold: float, executor: Executo
         return Rows(_names(table, batch), [[_text(row[column]) for row in batch] for column in others])
 
     def answered(batch: list[Cells]) -> list[Cells]:
-        return [[*row, *answer] for row, answer in zip(batch, matcher.match(rows_of(batch), threshold), strict=True)]
+        rows = rows_of(batch)
+        answers: Iterable[Sequence[object]] = matcher.match(rows, threshold)
+        answers = map(decided.answer, rows.names, answers) if decided else answers
+        return [[*row, *answer] for row, answer in zip(batch, answers, strict=True)]
 
     linked = 0
     with model._stored.reading():
@@ -82,10 +93,11 @@ def _matched(model: Model, table: UserTable, threshold: float, executor: Executo
     remark(f"Matched {linked:,} of {counted(table.size, 'row')}.{agreeing}")
 
 
-def _grouped(table: UserTable, threshold: float, executor: Executor) -> Iterator[Cells]:
+def _grouped(table: UserTable, threshold: float, decided: RowDecisions | None, executor: Executor) -> Iterator[Cells]:
     counts = Counter(name for batch in table.batches() for name in _names(table, batch) if name)
     with progress("Grouping", len(counts)) as advance:
-        groups = group_names(counts, threshold, executor, advance)
+        groups: Mapping[str, Sequence[object]] = group_names(counts, threshold, executor, advance)
+    groups = decided.adopt(groups) if decided else groups
     with progress("Writing", table.size) as advance:
         for batch in table.batches():
             for row, name in zip(batch, _names(table, batch), strict=True):

@@ -16,11 +16,13 @@ from homonym.linking.runs.streams import Resources, is_worth_keeping, link_strea
 from homonym.model.handle import Handle
 from homonym.model.model import Model, load
 from homonym.records import Entity
+from homonym.reviewing.clustering import ClusterDecisions
 from homonym.runtime.memory import return_memory
 from homonym.runtime.outputs import is_file
 from homonym.storage.files import PathLike, refuse_to_share
 from homonym.verbs.checks import check_ahead, check_output, check_outside
 from homonym.verbs.cluster import Clustering, cluster
+from homonym.verbs.deciding import deciding
 
 
 def resolve(
@@ -30,6 +32,7 @@ def resolve(
     *,
     state: PathLike | None = None,
     new_entities: PathLike | None = None,
+    decisions: Inputs | None = None,
     top: int = 0,
     explain: bool = False,
     threshold: float | None = None,
@@ -46,16 +49,18 @@ def resolve(
     A long run from files to a file or a state resumes if it was stopped, whether in linking or in clustering.
     """
     model, request, inputs = load(model), Request(top, explain, threshold, all_names=True), with_paths_listed(inputs)
-    check_output(output, [*paths_among(inputs), model.folder], output_format(output, format))
-    check_output(new_entities, [*paths_among(inputs), model.folder, state])
+    sources = [*paths_among(inputs), *paths_among(decisions), model.folder]
+    check_output(output, [*sources], output_format(output, format))
+    check_output(new_entities, [*sources, state])
     refuse_to_share(output, new_entities)
     output_format(new_entities)
     check_outside(state, [output, new_entities, work_dir])
     check_ahead(state, seed)
     target = output if output is not None and is_file(output) else state
     kept_as = f"{Path(target).resolve()}.linked" if target and is_worth_keeping(inputs, scheduler) else None
-    linker, resources = Handle(model), Resources(workers, scheduler, work_dir, memory)
+    resources = Resources(workers, scheduler, work_dir, memory)
     with contextlib.ExitStack() as stack:
+        linker, inputs, options, rules = stack.enter_context(deciding(model, decisions, inputs, options, request))
         linked: Inputs
         if kept_as is None and scheduler is None:
             linked = map(without_clusters, link_stream(linker, inputs, request, options, resources))
@@ -64,8 +69,16 @@ def resolve(
             job = stack.enter_context(open_linking(linker, inputs, request, options, beside, kept_as))
             linked = Stored(job.folder.name, list(link_shards(job, linker, request, inputs, options, unclustered=True)))
             return_memory()
+        decided: Any = rules and ClusterDecisions(rules, Handle(model))
         clustering = cluster(
-            linked, output, state=state, format=format, seed=seed, explain=explain, **resources._asdict()
+            linked,
+            output,
+            decisions=decided,
+            state=state,
+            format=format,
+            seed=seed,
+            explain=explain,
+            **resources._asdict(),
         )
     if new_entities is not None:
         # A state remembers clusters that were added to the model since, and perhaps corrected or removed.
@@ -80,6 +93,6 @@ def _as_entity(found: dict[str, Any]) -> Entity:
         "name": found["name"].strip() or found["id"],
         "type": found["type"],
         "aliases": [name for name in found["names"] if name != found["name"]],
-        "description": ", ".join(found["words"]),
+        "description": found.get("description") or ", ".join(found["words"]),
         "popularity": found["size"],
     }

@@ -11,6 +11,7 @@ from homonym.errors import InputError, SettingsError
 from homonym.formats.documents import Inputs, ReadOptions
 from homonym.formats.entities import with_id_column
 from homonym.formats.fingerprint import expanded_size, fingerprint
+from homonym.formats.inputs import paths_among
 from homonym.kb.build.aliases import build_aliases
 from homonym.kb.build.entities import build_catalogue
 from homonym.kb.build.sources import sort_sources, write_shards
@@ -21,6 +22,9 @@ from homonym.learn.training.weights import build_weights
 from homonym.model.format import MODEL
 from homonym.model.model import Model
 from homonym.model.writing import write_model
+from homonym.reviewing.decisions import read_decisions
+from homonym.reviewing.rules import in_force
+from homonym.reviewing.training import write_decided_shards
 from homonym.runtime.scratch import open_job
 from homonym.storage.files import PathLike, refuse_to_overwrite
 from homonym.storage.store import check_replaceable
@@ -35,6 +39,7 @@ def train(
     output: PathLike,
     *,
     entities: Inputs = (),
+    decisions: Inputs | None = None,
     method: str = "full",
     recipe: str = "tuned",
     settings: Mapping[str, object] | None = None,
@@ -63,9 +68,10 @@ def train(
     check_replaceable(output, MODEL)
     inputs = sort_sources(sources, entities, mirror, date)
     columns = columns if inputs.documents else with_id_column(columns, options)
-    refuse_to_overwrite(output, inputs.everything())
+    refuse_to_overwrite(output, [*inputs.everything(), *paths_among(decisions)])
+    decided = [] if decisions is None else in_force(read_decisions(decisions))
     how = method, build, tune, partial, columns, options, len(inputs.entities), inputs.streams and secrets.token_hex()
-    stamp = fingerprint(inputs.everything(), how)
+    stamp = fingerprint([*inputs.everything(), *(each.record for each in decided)], how)
     size = expanded_size([*inputs.dumps, *inputs.documents, *inputs.entities])
     disk = size * (_DISK_PER_BYTE.get(method, _DISK_PER_BYTE["tsrl"]) * (1 + tune) + (scheduler is not None))
 
@@ -79,7 +85,11 @@ def train(
         disk=disk,
         task_memory=_TASK_MEMORY.get(method, _TASK_MEMORY["tsrl"]),
     ) as job:
-        shards = write_shards(job, inputs, options, columns)
+        shards = (
+            write_decided_shards(job, inputs, options, columns, decided)
+            if decided
+            else write_shards(job, inputs, options, columns)
+        )
         catalogue = shards.documents and build_catalogue(job, shards.documents, shards.items, partial, build.full)
         if not catalogue or not len(Knowledge(parts=catalogue.parts).entities.key):
             raise InputError(

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import homonym
-from homonym.apps.cli.options import Memory, Output, Scheduler, Seed, WorkDir, Workers
+from homonym.apps.cli.options import Decisions, Memory, Output, Scheduler, Seed, WorkDir, Workers
 from homonym.apps.cli.reading import OutputFormat, with_read_options
 from homonym.formats.options import ReadOptions
 from homonym.formats.rejects import counted
@@ -70,6 +70,7 @@ def command(
         typer.Option(metavar="SECONDS", help="Stop a poster method after this long.", rich_help_panel=_MODEL),
     ] = None,
     tasks: Annotated[int | None, typer.Option(help="Parts that a round divides the mentions into.")] = None,
+    decisions: Decisions = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     work_dir: WorkDir = None,
@@ -96,6 +97,7 @@ def command(
         time=time,
         tasks=tasks,
         seed=seed,
+        decisions=decisions or None,
         workers=workers,
         scheduler=scheduler,
         work_dir=work_dir,

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import homonym
 from homonym.apps.cli.options import (
+    Decisions,
     Explain,
     InputFiles,
     Memory,
@@ -33,6 +34,7 @@ def command(
     explain: Explain = False,
     threshold: Threshold = None,
     format: OutputFormat = None,
+    decisions: Decisions = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     work_dir: WorkDir = None,
@@ -52,6 +54,7 @@ def command(
         threshold=threshold,
         format=format,
         options=options,
+        decisions=decisions or None,
         workers=workers,
         scheduler=scheduler,
         work_dir=work_dir,

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import homonym
-from homonym.apps.cli.options import Output, Workers
+from homonym.apps.cli.options import Decisions, Output, Workers
 from homonym.apps.cli.reading import with_read_options
 from homonym.errors import SettingsError
 from homonym.formats.options import ReadOptions
@@ -28,6 +28,7 @@ def command(
         str | None,
         typer.Option(metavar="NAME", help="csv, tsv, xlsx, parquet, jsonl, json. Default: by the output's name."),
     ] = None,
+    decisions: Decisions = None,
     workers: Workers = None,
     options: ReadOptions,
 ) -> None:
@@ -44,5 +45,6 @@ def command(
         threshold=threshold,
         format=format,
         options=options,
+        decisions=decisions or None,
         workers=workers,
     )

@@ -32,3 +32,9 @@ Threshold = Annotated[
     float | None,
     typer.Option(metavar="P", help="Link only with at least this score. By default, unless NIL is clearly likelier."),
 ]
+Decisions = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--decisions", metavar="FILE", help="A person's corrections, as `homonym review` keeps them. May be repeated."
+    ),
+]

@@ -7,6 +7,7 @@ import homonym
 from homonym.apps.cli.cluster import report_changes
 from homonym.apps.cli.link import destination, documents_from
 from homonym.apps.cli.options import (
+    Decisions,
     Explain,
     InputFiles,
     Memory,
@@ -39,6 +40,7 @@ def command(
     explain: Explain = False,
     threshold: Threshold = None,
     format: OutputFormat = None,
+    decisions: Decisions = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     work_dir: WorkDir = None,
@@ -60,6 +62,7 @@ def command(
         threshold=threshold,
         format=format,
         options=options,
+        decisions=decisions or None,
         workers=workers,
         scheduler=scheduler,
         work_dir=work_dir,

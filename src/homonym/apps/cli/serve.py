@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import homonym
-from homonym.apps.cli.options import ModelFolder, Workers
+from homonym.apps.cli.options import Decisions, ModelFolder, Workers
 
 
 def command(
@@ -23,6 +23,7 @@ def command(
     spotlight_offsets: Annotated[
         str, typer.Option(metavar="UNIT", help="What Spotlight's offsets count: utf-16, or code-points as in Python.")
     ] = "utf-16",
+    decisions: Decisions = None,
     workers: Workers = None,
 ) -> None:
     """Serve a model: a page, a JSON API, and the protocols of Spotlight, REL, GERBIL and OpenRefine."""
@@ -34,6 +35,7 @@ def command(
             api_key=api_key,
             iri_prefix=iri_prefix,
             spotlight_offsets=spotlight_offsets,
+            decisions=decisions or None,
             workers=workers,
         )
     except KeyboardInterrupt:

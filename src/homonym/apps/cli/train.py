@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import homonym
-from homonym.apps.cli.options import Memory, Scheduler, Seed, WorkDir, Workers
+from homonym.apps.cli.options import Decisions, Memory, Scheduler, Seed, WorkDir, Workers
 from homonym.apps.cli.reading import Columns, parse_columns, with_read_options
 from homonym.errors import SettingsError
 from homonym.formats.options import ReadOptions
@@ -68,6 +68,7 @@ def command(
         ),
     ] = None,
     columns: Columns = None,
+    decisions: Decisions = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     work_dir: WorkDir = None,
@@ -91,6 +92,7 @@ def command(
         min_count=min_count,
         mirror=mirror,
         date=date,
+        decisions=decisions or None,
         workers=workers,
         scheduler=scheduler,
         work_dir=work_dir,

@@ -4,6 +4,7 @@ import os
 
 from homonym.apps.server.settings import Settings
 from homonym.errors import import_extra
+from homonym.formats.inputs import Inputs
 from homonym.model.model import Model, load
 from homonym.storage.files import PathLike
 
@@ -11,6 +12,7 @@ from homonym.storage.files import PathLike
 def serve(
     model: PathLike | Model,
     *,
+    decisions: Inputs | None = None,
     host: str = "127.0.0.1",
     port: int = 8000,
     api_key: str | None = None,
@@ -27,5 +29,6 @@ def serve(
     for module in ("fastapi", "httptools", "prometheus_client", "rdflib", "uvicorn"):
         import_extra(module, "server")
     from homonym.apps.server.listening import run
+    from homonym.reviewing.runs import ModelWithDecisions
 
-    run(load(model), settings, host, port)
+    run(load(model) if decisions is None else ModelWithDecisions(load(model), decisions), settings, host, port)

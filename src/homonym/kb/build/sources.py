@@ -3,7 +3,7 @@
 import dataclasses
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -21,7 +21,7 @@ from homonym.formats.mediawiki.dump import DumpPart, Site, is_dump, read_part, r
 from homonym.formats.mediawiki.wikidata import Item, is_wikidata, read_items
 from homonym.kb.knowledge import Parts
 from homonym.kb.shards import shard_of_documents, shard_of_entities, shard_of_pages
-from homonym.records import Document, Entity
+from homonym.records import Document, Entity, Located
 from homonym.runtime.job import Job, bundles
 from homonym.runtime.progress import progress
 from homonym.runtime.threads import short_turns
@@ -34,6 +34,8 @@ _SHARD_CHARACTERS = 2_000_000
 _RECORD_CHARACTERS = 100  # what a record costs beside its text
 _ITEM_CHARACTERS = 10  # and each of its mentions, candidates, aliases and links
 
+Annotate = Callable[[Sequence[Located]], list[Located]]
+
 
 @dataclass
 class Sources:
@@ -42,6 +44,7 @@ class Sources:
     documents: list[Any] = field(default_factory=list)  # paths and dicts
     entities: list[Any] = field(default_factory=list)
     streams: dict[str, Iterator[Any]] = field(default_factory=dict)  # the rest of very many "documents" or "entities"
+    are_read: bool = False  # whether the documents have been through the read options already
 
     def listed(self, kind: str, inputs: Inputs) -> list[Any]:
         """The inputs, unless they are too many to hold. The rest can then be read only once, so no run resumes."""
@@ -96,7 +99,9 @@ def sort_sources(inputs: Inputs, entities: Inputs, mirror: str | None, date: str
     return sources
 
 
-def write_shards(job: Job, sources: Sources, options: ReadOptions, columns: Mapping[str, str] | None) -> Shards:
+def write_shards(
+    job: Job, sources: Sources, options: ReadOptions, columns: Mapping[str, str] | None, annotate: Annotate = list
+) -> Shards:
     """The dump comes last, so that mistakes in the other files show before its hours.
 
     A resumed run goes through entities and documents again, which repeats their warnings and completes `--skip-bad`.
@@ -111,9 +116,15 @@ def write_shards(job: Job, sources: Sources, options: ReadOptions, columns: Mapp
         shards += job.stream("Entities", _shard_of_entities, entities)
     with progress("Reading documents", total_size(inputs := sources.whole("documents"))) as advance:
         documents = read_documents(
-            executor, folder / "documents", inputs, options, _SHARD_CHARACTERS, advance, _document_size
+            executor,
+            folder / "documents",
+            inputs,
+            None if sources.are_read else options,
+            _SHARD_CHARACTERS,
+            advance,
+            _document_size,
         )
-        shards += job.stream("Documents", _shard_of_documents, documents)
+        shards += job.stream("Documents", partial(_shard_of_documents, annotate), documents)
     if not sources.dumps:
         return Shards(shards, [], None)
     site = read_site(sources.dumps[0])
@@ -151,8 +162,8 @@ def _shard_of_entities(batch: Batch) -> Table:
     return shard_of_entities([located.record for located in batch.open()])
 
 
-def _shard_of_documents(batch: Batch) -> Table:
-    return shard_of_documents(batch.open())
+def _shard_of_documents(annotate: Annotate, batch: Batch) -> Table:
+    return shard_of_documents(annotate(batch.open()))
 
 
 def _shard_of_part(part: DumpPart) -> Table:

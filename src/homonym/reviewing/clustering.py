@@ -1,0 +1,152 @@
+"""Decisions in a clustering. They constrain its search, and a cluster then takes the id that its mentions were given."""
+
+import itertools
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec import UNSET
+
+from homonym.coref.clusters.answers import Answers
+from homonym.coref.clusters.constraints import Constraints, contradictions, document_ids, references
+from homonym.coref.clusters.identity import NO_ID, id_text
+from homonym.coref.mentions.contexts import Mentions
+from homonym.errors import InputError
+from homonym.kernels.compiled import Longs
+from homonym.linking.descriptions import as_given
+from homonym.model.handle import Handle
+from homonym.records import Document, needs_search
+from homonym.reviewing.identities import Identities, cluster_id
+from homonym.reviewing.rules import Rules, Ruling, fold
+from homonym.reviewing.spans import edited
+from homonym.storage.tables import to_strings
+
+_CLUSTER_ID = re.compile(r"new:[0-7][0-9a-f]{15}")
+_MOST_NAMESAKES = 100  # decided clusters with one word in their names that the search keeps apart
+
+
+class Labelled(NamedTuple):
+    constraints: Constraints
+    label: Longs  # each mention's decided cluster, or NO_ID
+
+
+class ClusterDecisions:
+    """Without a model, the mentions of a decided entity are a cluster too, and so attract others."""
+
+    def __init__(self, rules: Rules, model: Handle | None = None) -> None:
+        self._rules, self._model = rules, model
+        targets = {rules.follow(each.target) for each in rules.decisions if isinstance(each.target, str)}
+        self._ids = {id_text(_number(id_)): id_ for id_ in targets}
+
+    def edit(self, given: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
+        """After the finder. A linker has done the same already."""
+        if self._model is not None:
+            return list(documents)
+        result = []
+        for document, rulings in edited(documents, list(map(needs_search, given)), self._rules):
+            for number, ruling in enumerate(rulings):
+                mention = document["mentions"][number]
+                mention.pop("decided", None)
+                if ruling is not None and ruling.target is not UNSET:
+                    kept = {key: value for key, value in as_given(mention).items() if key not in ("entity", "score")}
+                    document["mentions"][number] = kept | {"decided": True}
+            result.append(document)
+        return result
+
+    def constrain(self, known: Constraints, mentions: Mentions) -> Labelled:
+        rules, label = self._rules, np.full(len(mentions.start), NO_ID)
+        (ids, bounds), texts = document_ids(mentions), to_strings(mentions.text)
+        cited = rules.located.keys() | {document for _, document, _ in rules.apart}
+        rows = {
+            (document, (int(mentions.start[row]), int(mentions.end[row]))): row
+            for run, document in enumerate(ids)
+            if document in cited
+            for row in range(bounds[run], bounds[run + 1])
+        }
+        by_name = {text: rules.names.get(fold(text)) for text in set(texts)} if rules.names else {}
+        rulings = {row: ruling for row, text in enumerate(texts) if (ruling := by_name.get(text))}
+        for (document, span), row in rows.items():
+            if (ruling := rules.located.get(document, {}).get(span)) and ruling.target is not UNSET:
+                rulings[row] = ruling
+        first: dict[int, int] = {}
+        together, bearers = [], defaultdict[str, dict[int, None]](dict)
+        for row, ruling in sorted(rulings.items()):
+            if isinstance(ruling.target, str):
+                label[row] = number = _number(ruling.target)
+                if first.setdefault(number, row) != row:
+                    together.append((first[number], row))
+                for word in fold(texts[row]).split():
+                    bearers[word][first[number]] = None
+        apart = [pair for each in bearers.values() for pair in itertools.combinations(list(each)[:_MOST_NAMESAKES], 2)]
+        apart += self._split(rulings, rows)
+        joined = Constraints(
+            *(np.concatenate([old, _pairs(new)]) for old, new in zip(known, (together, apart), strict=True))
+        )
+        broken, ends = contradictions(joined), label[known.together]
+        disputed = known.together[(ends != NO_ID).all(axis=1) & (ends[:, 0] != ends[:, 1])]
+        for pair in [*known.apart[broken[broken < len(known.apart)]], *disputed][:1]:
+            raise InputError(
+                f"The decisions contradict the constraint on the mentions {references(mentions, pair)}. Remove one."
+            )
+        return Labelled(joined._replace(apart=np.delete(joined.apart, broken, axis=0)), label)
+
+    def relabel(
+        self, ids: Longs, label: Longs, mentions: Mentions, answers: Answers, rows: Longs | None
+    ) -> tuple[Longs, Answers]:
+        """`answers` are those of the mentions at `rows`, or of all."""
+        votes: dict[int, Counter[int]] = defaultdict(Counter)
+        by_name: dict[tuple[int, int], int] = {}
+        for row in np.flatnonzero(label != NO_ID).tolist():
+            votes[int(ids[row])][int(label[row])] += 1
+            by_name[int(ids[row]), int(mentions.exact[row])] = int(label[row])
+        new = np.array(ids)
+        for row in np.flatnonzero(np.isin(ids, list(votes))).tolist():
+            new[row] = (
+                by_name.get((int(ids[row]), int(mentions.exact[row]))) or votes[int(ids[row])].most_common(1)[0][0]
+            )
+        for old, target in self._rules.merged.items():
+            new[new == _number(old)] = _number(target)
+        new, chosen = np.where(label != NO_ID, label, new), slice(None) if rows is None else rows
+        return new, answers._replace(
+            ids=new[chosen], scores=np.where(label[chosen] != NO_ID, np.float32(1), answers.scores)
+        )
+
+    def finish(self, documents: Iterable[Document]) -> Iterator[Document]:
+        """Decided ids, names and types are written in."""
+        identities = Identities(self._model and self._model.open()._lexicon)
+        for document in documents:
+            for mention in document["mentions"]:
+                if mention.get("entity") is None:
+                    id_ = self._ids.get(mention["cluster"])
+                else:
+                    id_ = self._rules.follow(mention["entity"])
+                    id_ = id_ if self._model is None and id_ in self._ids.values() else None
+                if id_ is not None:
+                    mention |= identities.keys(identities.number(id_), self._rules)
+                    if mention["entity"] is not None and "cluster_score" in mention:
+                        mention["score"] = mention.pop("cluster_score")
+                        del mention["cluster"]
+            yield document
+
+    def describe(self, clusters: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        for cluster in clusters:
+            said = self._rules.descriptions.get(id_ := self._ids.get(cluster["id"], cluster["id"]), {})
+            yield cluster | {"id": id_} | {"name" if key == "label" else key: value for key, value in said.items()}
+
+    def _split(self, rulings: dict[int, Ruling], rows: dict[tuple[str, tuple[int, int]], int]) -> list[tuple[int, int]]:
+        moved = {ruling.decision.id: row for row, ruling in rulings.items()}
+        return [
+            (moved[decision.id], rows[document, span])
+            for decision, document, span in self._rules.apart
+            if decision.id in moved and (document, span) in rows
+        ]
+
+
+def _number(id_: str) -> int:
+    return int((id_ if _CLUSTER_ID.fullmatch(id_) else cluster_id(id_))[4:], 16)
+
+
+def _pairs(pairs: list[tuple[int, int]]) -> Longs:
+    return np.unique(np.sort(np.array(pairs, np.int64).reshape(-1, 2), axis=1), axis=0)
