@@ -17,7 +17,7 @@ from homonym.storage.tables import owners
 
 FLOOR = 1e-4  # no outcome is less likely than this
 # The prior's standard deviation for the weight of each of the `_features`.
-SPREADS = np.array([0.12, 0.8, 0.8, 0.5])
+SPREADS = np.array([0.15, 1.2, 0.8, 0.5])
 _STEPS = 25
 
 

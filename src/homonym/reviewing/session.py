@@ -303,7 +303,7 @@ class Session:
         """The counts `documents`, `mentions`, `decided` (mentions), `decisions` and `problems`, and the estimate
         `wrong` with a range from `wrong_low` to `wrong_high`. Names that were not found at all are not in it."""
         picture = self._current()
-        low, wrong, high = estimate_wrong(picture.amended.sheet, picture.doubt, picture.verdicts.lesson)
+        low, wrong, high = estimate_wrong(picture.amended.sheet, picture.doubt, len(picture.verdicts.lesson.entity))
         return {
             "documents": len(self._draft.layout.documents),
             "mentions": int(picture.kept.sum()),
