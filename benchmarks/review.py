@@ -76,9 +76,13 @@ def measure(data: Path, name: str) -> dict:
 
 
 def report(results: dict) -> None:
-    rows = {name: [each["asked"][0][0], *(each[order][0][-1] for order in ORDERS[::-1])] for name, each in results.items()}
+    rows = {
+        name: [each["asked"][0][0], *(each[order][0][-1] for order in ORDERS[::-1])] for name, each in results.items()
+    }
     rows["mean"] = np.mean(list(rows.values()), axis=0)
-    print_table(["set", "no answers", *ORDERS[::-1]], ([name, *(f"{x:.1f}" for x in row)] for name, row in rows.items()))
+    print_table(
+        ["set", "no answers", *ORDERS[::-1]], ([name, *(f"{x:.1f}" for x in row)] for name, row in rows.items())
+    )
     shown = "{wrong} ({wrong_low} to {wrong_high})".format_map
     estimates = {name: each["asked"][1] for name, each in results.items()}
     print_table(
@@ -114,7 +118,9 @@ def speed(data: Path, mentions: int) -> None:
         reviewer = Reviewer(data, "schnitzler", Path(scratch))
         letters, file = list(homonym.read(reviewer.blind)), Path(scratch, "decisions.jsonl")
         copies = range(-(-mentions // len(reviewer.mentions)))
-        documents = [each | {"id": f"{n} {each['id']}", "text": f"{each['text']} {n}"} for n in copies for each in letters]
+        documents = [
+            each | {"id": f"{n} {each['id']}", "text": f"{each['text']} {n}"} for n in copies for each in letters
+        ]
 
         def answer(question: dict) -> dict:
             gold = reviewer.mentions[question["document"].split()[1], question["start"], question["end"]]
@@ -140,7 +146,10 @@ def speed(data: Path, mentions: int) -> None:
             rows[name] = [np.median(seconds), seconds.max()]
         print_table(
             [f"{session.progress()['mentions']:,} mentions", "median, s", "slowest, s", "to linking again"],
-            ([name, f"{median:.3f}", f"{most:.3f}", f"{median / linking:.3f}"] for name, (median, most) in rows.items()),
+            (
+                [name, f"{median:.3f}", f"{most:.3f}", f"{median / linking:.3f}"]
+                for name, (median, most) in rows.items()
+            ),
         )
 
 

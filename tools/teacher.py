@@ -118,7 +118,9 @@ def train(collections: list[Collection], seed: int = 0) -> Teacher:
         for collection in collections:
             for size in _SIZES:
                 at_random = random.random() < 0.2
-                examples += simulate(part_of(collection, size, random), teacher or _copier(collection), random, at_random)
+                examples += simulate(
+                    part_of(collection, size, random), teacher or _copier(collection), random, at_random
+                )
         teacher = fit(examples, random)
     return teacher
 

@@ -1,4 +1,4 @@
-"""Decisions in a clustering. They constrain its search, and a cluster then takes the id that its mentions were given."""
+"""Decisions in a clustering. They constrain its search, and a cluster takes the id that its mentions were given."""
 
 import itertools
 import re
@@ -24,6 +24,7 @@ from homonym.reviewing.spans import edited
 from homonym.storage.tables import to_strings
 
 _CLUSTER_ID = re.compile(r"new:[0-7][0-9a-f]{15}")
+_NO_ENTITY = -2  # a label: decided not to be in the KB, in whichever cluster
 _MOST_NAMESAKES = 100  # decided clusters with one word in their names that the search keeps apart
 
 
@@ -39,6 +40,7 @@ class ClusterDecisions:
         self._rules, self._model = rules, model
         targets = {rules.follow(each.target) for each in rules.decisions if isinstance(each.target, str)}
         self._ids = {id_text(_number(id_)): id_ for id_ in targets}
+        self._entities = [_number(id_) for id_ in targets - rules.clusters if not id_.startswith("new:")]
 
     def edit(self, given: Sequence[Document], documents: Sequence[Document]) -> list[Document]:
         """After the finder. A linker has done the same already."""
@@ -70,22 +72,27 @@ class ClusterDecisions:
         for (document, span), row in rows.items():
             if (ruling := rules.located.get(document, {}).get(span)) and ruling.target is not UNSET:
                 rulings[row] = ruling
-        first: dict[int, int] = {}
+        # A cluster is searched for name by name: names as unlike as a pen name and a real one would repel the rest.
+        first: dict[tuple[int, str], int] = {}
         together, bearers = [], defaultdict[str, dict[int, None]](dict)
         for row, ruling in sorted(rulings.items()):
-            if isinstance(ruling.target, str):
-                label[row] = number = _number(ruling.target)
-                if first.setdefault(number, row) != row:
-                    together.append((first[number], row))
-                for word in fold(texts[row]).split():
-                    bearers[word][first[number]] = None
-        apart = [pair for each in bearers.values() for pair in itertools.combinations(list(each)[:_MOST_NAMESAKES], 2)]
-        apart += self._split(rulings, rows)
-        joined = Constraints(
-            *(np.concatenate([old, _pairs(new)]) for old, new in zip(known, (together, apart), strict=True))
-        )
-        broken, ends = contradictions(joined), label[known.together]
-        disputed = known.together[(ends != NO_ID).all(axis=1) & (ends[:, 0] != ends[:, 1])]
+            if ruling.target is None:
+                label[row] = _NO_ENTITY
+            elif isinstance(ruling.target, str):
+                label[row], name = _number(ruling.target), fold(texts[row])
+                together.append((leader := first.setdefault((int(label[row]), name), row), row))
+                for word in name.split():
+                    bearers[word][leader] = None
+        pairs = [pair for each in bearers.values() for pair in itertools.combinations(list(each)[:_MOST_NAMESAKES], 2)]
+        apart = _pairs(pairs + self._split(rulings, rows, texts))
+        apart = apart[label[apart[:, 0]] != label[apart[:, 1]]]
+        joined = Constraints(np.concatenate([known.together, _pairs(together)]), np.concatenate([known.apart, apart]))
+        broken = contradictions(joined)
+        disputed = [
+            pair
+            for pairs, is_one in zip(known, (True, False), strict=True)
+            for pair in pairs[(label[pairs] >= 0).all(axis=1) & ((label[pairs[:, 0]] == label[pairs[:, 1]]) != is_one)]
+        ]
         for pair in [*known.apart[broken[broken < len(known.apart)]], *disputed][:1]:
             raise InputError(
                 f"The decisions contradict the constraint on the mentions {references(mentions, pair)}. Remove one."
@@ -98,7 +105,7 @@ class ClusterDecisions:
         """`answers` are those of the mentions at `rows`, or of all."""
         votes: dict[int, Counter[int]] = defaultdict(Counter)
         by_name: dict[tuple[int, int], int] = {}
-        for row in np.flatnonzero(label != NO_ID).tolist():
+        for row in np.flatnonzero(label >= 0).tolist():
             votes[int(ids[row])][int(label[row])] += 1
             by_name[int(ids[row]), int(mentions.exact[row])] = int(label[row])
         new = np.array(ids)
@@ -108,9 +115,10 @@ class ClusterDecisions:
             )
         for old, target in self._rules.merged.items():
             new[new == _number(old)] = _number(target)
-        new, chosen = np.where(label != NO_ID, label, new), slice(None) if rows is None else rows
+        new = np.where((label == _NO_ENTITY) & np.isin(new, self._entities), ids, new)
+        new, chosen = np.where(label >= 0, label, new), slice(None) if rows is None else rows
         return new, answers._replace(
-            ids=new[chosen], scores=np.where(label[chosen] != NO_ID, np.float32(1), answers.scores)
+            ids=new[chosen], scores=np.where(label[chosen] >= 0, np.float32(1), answers.scores)
         )
 
     def finish(self, documents: Iterable[Document]) -> Iterator[Document]:
@@ -122,7 +130,7 @@ class ClusterDecisions:
                     id_ = self._ids.get(mention["cluster"])
                 else:
                     id_ = self._rules.follow(mention["entity"])
-                    id_ = id_ if self._model is None and id_ in self._ids.values() else None
+                    id_ = id_ if self._model is None and id_text(_number(id_)) in self._ids else None
                 if id_ is not None:
                     mention |= identities.keys(identities.number(id_), self._rules)
                     if mention["entity"] is not None and "cluster_score" in mention:
@@ -135,12 +143,17 @@ class ClusterDecisions:
             said = self._rules.descriptions.get(id_ := self._ids.get(cluster["id"], cluster["id"]), {})
             yield cluster | {"id": id_} | {"name" if key == "label" else key: value for key, value in said.items()}
 
-    def _split(self, rulings: dict[int, Ruling], rows: dict[tuple[str, tuple[int, int]], int]) -> list[tuple[int, int]]:
-        moved = {ruling.decision.id: row for row, ruling in rulings.items()}
+    def _split(
+        self, rulings: dict[int, Ruling], rows: dict[tuple[str, tuple[int, int]], int], texts: list[str]
+    ) -> list[tuple[int, int]]:
+        moved: dict[str | int, dict[str, int]] = defaultdict(dict)
+        for row, ruling in rulings.items():
+            moved[ruling.decision.id][texts[row]] = row
         return [
-            (moved[decision.id], rows[document, span])
+            (row, rows[document, span])
             for decision, document, span in self._rules.apart
-            if decision.id in moved and (document, span) in rows
+            if (document, span) in rows
+            for row in moved[decision.id].values()
         ]
 
 
@@ -149,4 +162,6 @@ def _number(id_: str) -> int:
 
 
 def _pairs(pairs: list[tuple[int, int]]) -> Longs:
-    return np.unique(np.sort(np.array(pairs, np.int64).reshape(-1, 2), axis=1), axis=0)
+    return np.unique(
+        np.sort(np.array([pair for pair in pairs if pair[0] != pair[1]], np.int64).reshape(-1, 2), axis=1), axis=0
+    )

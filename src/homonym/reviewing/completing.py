@@ -50,7 +50,7 @@ def completed(given: dict[str, Any], documents: Documents) -> dict[str, Any]:
 def contradicted(
     record: dict[str, Any], standing: Sequence[Decision], seen: Sequence[Decision], documents: Documents
 ) -> list[str]:
-    """The ids of the `seen` decisions that the record would conflict with, or would leave in force by replacing."""
+    """The ids of the `seen` decisions that the record conflicts with. Replacing one may uncover an earlier one."""
     new, found = parse_decision(record | {"id": _PLACE}, _PLACE), list[str]()
     cited, ids = {span.document for span in new.spans}, {each.id for each in seen}
     near = [
@@ -58,12 +58,10 @@ def contradicted(
         for each in standing
         if each.id in ids
         and (
-            each.name
-            or each.merges
-            or each.label
-            or each.type
-            or each.description
-            or cited & {s.document for s in each.spans}
+            any(span.document in cited for span in each.spans)
+            or (each.name and new.name)
+            or (each.merges and new.merges)
+            or (each.target == new.target and (new.label or new.type or new.description))
         )
     ]
     documents = {str(id_): documents[str(id_)] for id_ in cited}
@@ -84,7 +82,8 @@ def names_in(decisions: Sequence[Decision], documents: Documents) -> set[str]:
 def _quoted(span: Span, documents: Documents, width: int) -> dict[str, Any]:
     if not (found := documents.get(str(span.document))):
         raise InputError(f"There is no document {span.document!r}.")
-    text, start, end = found[0]["text"], span.start, span.end
+    start, end = span.start, span.end
+    text = next((each["text"] for each in found if each["text"][start:end] == span.text), found[0]["text"])
     if end > len(text) or not text[start:end].strip() or span.text not in (None, text[start:end]):
         wanted = "name" if span.text is None else repr(span.text)
         raise InputError(f"The document {span.document!r} has no {wanted} from {start} to {end}.")

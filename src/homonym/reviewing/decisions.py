@@ -15,7 +15,7 @@ from homonym.errors import InputError, SettingsError
 from homonym.formats.inputs import Inputs, each_input
 from homonym.formats.jsonl import is_divisible, read_json, to_json
 from homonym.formats.options import ReadOptions
-from homonym.formats.rejects import Bad
+from homonym.formats.rejects import Bad, remark
 from homonym.formats.source import open_source
 from homonym.storage.files import STANDARD_STREAM, PathLike, write_error
 
@@ -129,7 +129,9 @@ def read_decisions(sources: Inputs) -> list[Decision]:
             decisions.append(parse_decision(source, f"decision {number}"))
         elif os.fspath(source) == STANDARD_STREAM or Path(source).is_dir():
             raise SettingsError(f"--decisions takes a file, and {source} is none.")
-        elif Path(source).exists():
+        elif not Path(source).exists():
+            remark(f"{source} does not exist yet, so it has no decisions.")
+        else:
             with open_source(source, ReadOptions()) as opened:
                 for item in read_json(opened):
                     if isinstance(item, Bad):  # --skip-bad is for documents: a decision is never dropped
@@ -158,12 +160,12 @@ def appending(path: PathLike) -> Iterator[BinaryIO]:
         raise write_error(path, error) from error
 
 
-def append(stream: BinaryIO, record: dict[str, Any]) -> None:
-    """The line is on disk when this returns, or else the file is as it was."""
-    line, size = to_json(record).encode() + b"\n", stream.seek(0, os.SEEK_END)
-    if size:
-        stream.seek(size - 1)
-        line = line if stream.read(1) == b"\n" else b"\n" + line
+def append(stream: BinaryIO, record: dict[str, Any]) -> int:
+    """Returns the line's number. It is on disk by then, or else the file is as it was."""
+    stream.seek(0)
+    before = stream.read()
+    line = b"\n" * (before[-1:] not in b"\n") + to_json(record).encode() + b"\n"
+    size, number = len(before), before.count(b"\n") + line.count(b"\n")
     try:
         while line:
             line = line[stream.write(line) :]
@@ -177,6 +179,7 @@ def append(stream: BinaryIO, record: dict[str, Any]) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+    return number
 
 
 def check_appendable(path: PathLike) -> None:

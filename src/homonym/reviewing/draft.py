@@ -26,7 +26,7 @@ Link = Callable[[Sequence[Document], Request], Linked]
 SIGNAL = "decisions"
 _UNSAID = -3
 _WINDOW = 300  # characters on each side of a span that the linker had missed
-_SURE_OF_A_SUGGESTION = 0.9  # by rule, not fitted
+_SURE_OF_A_SPELLING = 0.95  # that one which was accepted is a name elsewhere; by rule, not fitted
 _WORTH_A_REASON = 0.2
 
 
@@ -109,7 +109,7 @@ class Draft:
         sheet = read_sheet(linked)._replace(
             document=hash_strings([document["text"] for document in documents]),
             start=np.array([span.start for span in spans]),
-            detection=np.where([span.is_decided for span in spans], 1, _SURE_OF_A_SUGGESTION),
+            detection=np.zeros(len(spans)),
         )
         self._added_sheet = join_sheets([self._added_sheet, sheet])
         for span, window in zip(spans, linked, strict=True):
@@ -134,7 +134,9 @@ class Verdicts:
         sheet, rules, identities = amended.sheet, amended.rules, draft.identities
         self.beliefs: Beliefs = teach(sheet, lesson)
         bounds, entity, probability, _ = self.beliefs
-        self._detection = np.where(amended.edit.ruling >= 0, 1, sheet.detection)
+        self._detection = np.where(
+            amended.edit.ruling >= 0, 1, np.maximum(sheet.detection, _SURE_OF_A_SPELLING * amended.edit.is_attested)
+        )
         self.best = np.zeros(0, np.int64)
         if len(sheet.start):
             score = probability * np.repeat(self._detection, np.diff(bounds))

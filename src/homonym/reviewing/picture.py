@@ -115,11 +115,13 @@ class Picture:
         mention, identity = self.verdicts.mention(row), int(self.identity[row])
         if identity != self.verdicts.identity[row]:
             keys = self.verdicts.keys(mention, identity)
-            mention |= keys | {"type": keys.get("type") or mention.get("type") or self.type_of(row) or "other"}
+            mention |= keys
             mention["cluster_score"] = round(float(self._cluster_score[row]), 4)
             if keys["entity"] is not None:
                 mention["score"] = mention.pop("cluster_score")
                 mention.pop("cluster", None)
+        if "cluster" in mention:
+            mention["type"] = mention.get("type") or self.type_of(row) or "other"
         if not self.has_model and mention["entity"] is None:
             del mention["score"]
         return mention | {"text": self.texts[row]}
@@ -155,6 +157,8 @@ class Picture:
         for row in rows[np.isin(machine[rows], list(labels))].tolist():
             own = int(machine[row])
             self.identity[row] = by_name.get((own, int(name[row]))) or labels[own].most_common(1)[0][0]
+            if decided[row] and not self.identities.is_cluster(int(self.identity[row]), amended.rules):
+                self.identity[row] = own  # it was said not to be in the KB
         if len(unseen := rows[machine[rows] < 0]):
             seen = rows[machine[rows] >= 0]
             known = dict(zip(name[seen].tolist(), self.identity[seen].tolist(), strict=True))

@@ -21,7 +21,8 @@ class RowDecisions:
             each for each in rules.decisions if each.mentions and not any(span.text for span in each.mentions)
         ]:
             warn(
-                f'{unused[0].place}: a table has no documents, so this decision, and any like it without a "text", is not used. Decide by "name".'
+                f"{unused[0].place}: a table has no documents, so this decision is not used, nor any other without a "
+                '"text". Decide by "name".'
             )
         rules.problems = [each for each in rules.problems if each.kind != ABSENT]
         rules.report()

@@ -9,12 +9,12 @@ from typing import Any, NamedTuple, TypeVar
 from msgspec import UNSET, UnsetType
 
 from homonym.formats.rejects import counted, remark, warn
-from homonym.records import Document
+from homonym.records import Document, needs_search
 from homonym.reviewing.decisions import Decision, Span
 
 K = TypeVar("K")
 
-STALE, MOVED, CONFLICT, ABSENT, UNKNOWN = "stale", "moved", "conflict", "absent", "unknown"
+STALE, MOVED, UNMARKED, CONFLICT, ABSENT, UNKNOWN = "stale", "moved", "unmarked", "conflict", "absent", "unknown"
 
 _SHOWN = 20
 _REJECTIONS = 2  # after as many, a spelling that nobody accepted is no longer found
@@ -106,10 +106,16 @@ class Rules:
 
     def rulings_in(self, document: Document, problems: list[Problem] | None = None) -> Rulings:
         problems, said = [] if problems is None else problems, []
+        given = set() if needs_search(document) else {(m["start"], m["end"]) for m in document["mentions"]}
         for span, decision in self._spans.get(str(document.get("id")), ()):
             place = _locate(span, document)
             if place != (span.start, span.end):
                 problems.append(_changed(span, decision, document["text"], place))
+            elif given and place not in given and span.text is None and not (decision.is_name or decision.instead_of):
+                found = document["text"][span.start : span.end][:80]
+                message = f"{decision.place}: the document {span.document!r} marks no mention from {span.start} to "
+                message += f"{span.end}, where it has {found!r}. If its text has changed, mend the decision."
+                problems.append(Problem(UNMARKED, message, [str(decision.id)]))
             if place is not None:
                 said += self._said(decision, span, place)
         return self._settle(said, problems)
@@ -225,7 +231,7 @@ class Rules:
 
 
 def agree(first: Ruling, second: Ruling) -> bool:
-    """ "A name" agrees with any answer, and "not in the KB" with any cluster."""
+    """Saying only that it is a name agrees with any answer, and NIL agrees with any cluster."""
     vague, precise = sorted((first, second), key=_precision)
     if vague.is_name != precise.is_name:
         return False
@@ -260,7 +266,7 @@ def _locate(span: Span, document: Document) -> tuple[int, int] | None:
 
 def _is_affixed(text: str, span: Span) -> bool:
     """As `Vellin` in `Vellins`, which a person may well mean."""
-    return text[span.start].isupper() and not cuts_a_word(text, span.start) and not text[span.end - 1].isspace()
+    return not cuts_a_word(text, span.start) and text[span.start : span.end] == text[span.start : span.end].strip()
 
 
 def _changed(span: Span, decision: Decision, text: str, place: tuple[int, int] | None) -> Problem:

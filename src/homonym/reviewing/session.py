@@ -23,7 +23,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -33,7 +33,15 @@ from homonym.linking.linker import Linked, Request
 from homonym.model.model import Model
 from homonym.records import Document, Mention, needs_search
 from homonym.reviewing import completing
-from homonym.reviewing.decisions import Decision, append, appending, check_appendable, file_stamp, read_decisions
+from homonym.reviewing.decisions import (
+    Decision,
+    append,
+    appending,
+    check_appendable,
+    file_stamp,
+    parse_decision,
+    read_decisions,
+)
 from homonym.reviewing.draft import Draft, Verdicts
 from homonym.reviewing.identities import FOREIGN, Identities, cluster_id
 from homonym.reviewing.picture import Clusters, Picture, search_words
@@ -68,7 +76,8 @@ class Session:
         """Without `cluster`, mentions that are not in the KB get no clusters; that needs a model."""
         self.model, self.path = model, Path(decisions).absolute()
         self._writing, self._drawing = threading.RLock(), threading.Lock()
-        self._stamp, self._decisions = file_stamp(self.path), read_decisions(self.path)
+        self._stamp: tuple[int, ...] | None = None
+        self._decisions: list[Decision] = []
         self._own: list[str] = []
         self._skipped: set[tuple[str, int]] = set()  # names, each with its answer
         self._by_id: dict[str, list[Document]] = defaultdict(list)
@@ -85,8 +94,8 @@ class Session:
             layout = Layout(clustered, list(map(needs_search, documents)))
             self._draft = Draft(layout, read_sheet(clustered), _unlinked, Request(), Identities(None))
         self._clusters = None if clustered is None else self._clusters_in(clustered)
-        self._drawn: list[Decision] = self._decisions
-        self._picture = self._draw(self._decisions)
+        self._drawn = self._read()
+        self._picture = self._draw(self._drawn)
 
     # Questions
 
@@ -101,7 +110,7 @@ class Session:
         """
         picture, found = self._current() if wait else self._picture, list[Json]()
         decisions = self._read()
-        if decisions is not self._drawn:
+        if is_behind := decisions is not picture.amended.rules.lines:
             self._follow()
         answered = completing.names_in(decisions[len(picture.amended.rules.lines) :], self._by_id)
         for row, settles in zip(picture.queue.row, picture.queue.settles, strict=True):
@@ -110,7 +119,7 @@ class Session:
             name = fold(picture.texts[row])
             if name not in answered and (name, int(picture.identity[row])) not in self._skipped:
                 found.append(self._question(picture, int(row)) | {"settles": int(settles)})
-        return found
+        return self.questions(count, wait=True) if is_behind and not found and not wait else found
 
     def question_at(self, place: Json) -> Json:
         """The same for any mention, without `settles`. A span that is no mention gets the KB's matches for its text."""
@@ -166,13 +175,14 @@ class Session:
                 known = self._read()
                 if replaced := completing.contradicted(record, in_force(known), known[:seen], self._by_id):
                     record["replaces"] = replaced
-                append(stream, record := record | {"id": secrets.token_hex(6)})
+                self._append(stream, record := record | {"id": secrets.token_hex(6)})
             self._own.append(record["id"])
         self._follow()
         return record
 
     def undo(self, id: str | None = None) -> Json | None:
-        """Take back a decision, by default this session's last. Returns it, or None if there is none in force."""
+        """Take back a decision, by default this session's last, and wait for the collection. Returns the decision, or
+        None if there is none in force."""
         with self._writing:
             standing = {str(each.id): each for each in in_force(self._read())}
             id = id or next((each for each in reversed(self._own) if each in standing), None)
@@ -180,8 +190,8 @@ class Session:
                 return None
             check_appendable(self.path)
             with appending(self.path) as stream:
-                append(stream, {"undo": id})
-        self._follow()
+                self._append(stream, {"undo": id})
+        self._current()
         return dict(standing[id].record) | {"id": id}
 
     def create(self, subject: Json, label: str, type: str | None = None, description: str | None = None) -> Json:
@@ -230,7 +240,8 @@ class Session:
         return [dict(each.record) | {"id": each.id} for each in in_force(self._read())]
 
     def problems(self) -> list[Json]:
-        """Each has a `message`, the ids of its `decisions`, and a `kind`: stale, moved, conflict, absent or unknown."""
+        """Each has a `message`, the ids of its `decisions`, and a `kind`: stale, moved, unmarked, conflict, absent or
+        unknown."""
         return [problem._asdict() for problem in self._current().amended.rules.problems]
 
     def report(self) -> None:
@@ -318,8 +329,14 @@ class Session:
     def _read(self) -> list[Decision]:
         with self._writing:
             if (stamp := file_stamp(self.path)) != self._stamp:
-                self._decisions, self._stamp = read_decisions(self.path), stamp
+                self._decisions, self._stamp = read_decisions(self.path if stamp else ()), stamp
             return self._decisions
+
+    def _append(self, stream: BinaryIO, record: Json) -> None:
+        """The file is locked, so it need not be read again."""
+        known, line = self._read(), append(stream, record)
+        self._decisions = [*known, parse_decision(record, f"{self.path}, line {line}")]
+        self._stamp = file_stamp(self.path)
 
     def _current(self) -> Picture:
         with self._drawing:
@@ -357,14 +374,16 @@ class Session:
         target = isinstance(decision, dict) and (decision.get("entity") or decision.get("cluster"))
         if not isinstance(target, str):
             return decision
-        rules = Rules([each for each in self._read() if each.cluster or each.undo], {})
-        number = picture.identities.number(target)
-        if not (picture.identities.is_cluster(number, rules) or (decision.get("cluster") and number >= FOREIGN)):
+        number, is_tied = (
+            picture.identities.number(target),
+            any(each.cluster == each.target == target for each in in_force(self._read())),
+        )
+        if number < FOREIGN or not (is_tied or target.startswith("new:") or not decision.get("entity")):
             if self.model is not None and number >= FOREIGN and number not in picture.members:
                 raise InputError(f"There is no entity {target!r} in the model.")
             return decision
         decision = {key: value for key, value in decision.items() if key != "entity"} | {"cluster": target}
-        if target not in rules.clusters and number in picture.members and "mentions" not in decision:
+        if not is_tied and number in picture.members and "mentions" not in decision:
             like = self._place(picture, picture.exemplar(number))
             decision |= {} if like.items() <= decision.items() else {"like": like}
         return decision

@@ -19,7 +19,6 @@ class Added(NamedTuple):
     document: int
     start: int
     end: int
-    is_decided: bool  # rather than suggested by a decision on another mention
 
 
 class Edit(NamedTuple):
@@ -27,6 +26,7 @@ class Edit(NamedTuple):
 
     added: list[Added]
     kept: Bools
+    is_attested: Bools  # whether its spelling was accepted as a name elsewhere
     ruling: Longs  # a place in `rulings`, or -1
     rulings: list[Ruling]
 
@@ -76,7 +76,7 @@ class Layout:
                 if rows := own.get((start, end)):
                     kept[rows], ruling[rows] = each.is_name, which
                 elif each.is_name:
-                    added.append((Added(number, start, end, True), which))
+                    added.append((Added(number, start, end), which))
                     for span, rows in own.items() if self.searched[number] else ():
                         if span[0] < end and start < span[1] and span not in decided:
                             kept[rows] = False
@@ -85,21 +85,21 @@ class Layout:
                 else:
                     refused.add((number, start, end))
 
-        sought = rules.sought() if self.searched.any() else {}
+        sought, attested = rules.sought() if self.searched.any() else {}, np.zeros(count, bool)
         for spelling in sorted(sought, key=lambda each: (not sought[each], -len(each))):
             which = of_name.get(fold(spelling), -1)
             if which >= 0 and not rulings[which].is_name:
                 continue
+            attested[self._by_spelling.get(spelling, [])] = True
             for span, inner in self._find(spelling, sought[spelling]):
-                if span[:3] not in refused and not any(
-                    a < span.end and span.start < b for a, b in taken[span.document]
-                ):
+                if span not in refused and not any(a < span.end and span.start < b for a, b in taken[span.document]):
                     taken[span.document].append((span.start, span.end))
                     kept[inner] = False
                     added.append((span, which))
         return Edit(
             [span for span, _ in added],
             np.append(kept, np.ones(len(added), bool)),
+            np.append(attested, np.ones(len(added), bool)),
             np.append(ruling, np.array([which for _, which in added], np.int64)),
             rulings,
         )
@@ -127,7 +127,7 @@ class Layout:
         text, starts, holder = self._raw
         for start, end in _places(text, spelling.strip() if is_decided else spelling, is_decided):
             number = bisect.bisect_right(starts, start) - 1
-            span = Added(number, start - starts[number], end - starts[number], is_decided)
+            span = Added(number, start - starts[number], end - starts[number])
             inner = list(set(holder[start:end].tolist()) - {-1})
             if all(_is_inside(self.mentions[row], span) for row in inner) and (
                 is_decided or spelling.lower() == spelling or not _has_word(self.documents[number], spelling.lower())

@@ -1,6 +1,7 @@
 """The questions that are most worth a person's time."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from homonym.errors import SettingsError
@@ -11,7 +12,7 @@ from homonym.records import Document
 from homonym.reviewing.decisions import read_decisions
 from homonym.reviewing.session import Session
 from homonym.runtime.executor import open_executor
-from homonym.storage.files import PathLike, refuse_to_overwrite
+from homonym.storage.files import PathLike
 
 
 def review(
@@ -44,8 +45,11 @@ def open_session(
 ) -> Session:
     """Link and cluster the documents, which are held in memory, and warn of stale and conflicting decisions."""
     opened, inputs = None if model is None else load(model), with_paths_listed(inputs)
-    refuse_to_overwrite(decisions, [*paths_among(inputs), opened and opened.folder])
-    read_decisions(decisions)  # a fault in it shows before the long work
+    for path in [*paths_among(inputs), *([opened.folder] if opened else ())]:
+        if Path(decisions).resolve().is_relative_to(Path(path).resolve()):
+            raise SettingsError(f"--decisions {decisions} would be read as part of {path}. Keep it somewhere else.")
+    if Path(decisions).exists():
+        read_decisions(decisions)  # a fault in it shows before the long work
 
     def cluster(documents: Sequence[Document]) -> Sequence[Document]:
         from homonym.verbs.cluster import cluster
