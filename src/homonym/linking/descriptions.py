@@ -10,7 +10,9 @@ from homonym.names.finding.documents import TYPES
 from homonym.records import Mention
 from homonym.storage.tables import to_strings
 
-_ANSWERS = frozenset(("entity_name", "entity_type", "entity_fields", "ranking", "explanation"))
+_ANSWERS = frozenset(
+    ("entity_name", "entity_type", "entity_fields", "ranking", "ranking_names", "nil_score", "explanation")
+)
 
 
 class _Record(msgspec.Struct):

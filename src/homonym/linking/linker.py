@@ -176,6 +176,7 @@ def _answer(
     if request.top or request.explain:
         for number, answer in enumerate(answers):
             rows = order[ranking.bounds[number] : ranking.bounds[number + 1] - 2].tolist()
+            nil = ranking.bounds[number + 1] - 1
             if request.top:
                 answer["ranking"] = [
                     {
@@ -186,8 +187,13 @@ def _answer(
                     }
                     for row, place in zip(rows[: request.top], ranking.place[rows].tolist(), strict=False)
                 ]
+                listed = (described.get(entity) for entity in ranking.entity[rows[: request.top]].tolist())
+                answer["ranking_names"] = [
+                    keys["entity_name"] if keys else candidate["entity"]
+                    for keys, candidate in zip(listed, answer["ranking"], strict=True)
+                ]
+                answer["nil_score"] = round(float(score[nil]), 4)
             if request.explain:
-                nil = ranking.bounds[number + 1] - 1
                 rival = next((row for row in rows if row != best[number]), nil)
                 if best[number] != nil and score[nil] > max(score[rival], _SERIOUS_DOUBT):
                     rival = nil
