@@ -117,10 +117,14 @@ def test_the_explanation_names_the_words_that_decided(tmp_path, method):
 
 def test_each_kind_of_reason_is_put_in_words(example_model):
     model = homonym.load(example_model)
-    assert "a word is spelled differently" in str(answer(model, "Kestrell Works", "Kestrell Works", explain=True))
+    assert "matches Kestrel Works in another spelling" in str(
+        answer(model, "Kestrell Works", "Kestrell Works", explain=True)
+    )
     assert "may be short for “Ysolde Brack”" in str(model.link("Ysolde Brack came. So Brack left.", explain=True))
-    assert "number 1 in the given list" in str(answer(model, "Vellin", "Vellin", [CITY, BAND], explain=True))
-    assert "no name in the KB is like" in str(answer(model, "Xyz", "Xyz", explain=True))
+    assert "Vellin (city) comes before Vellin (band) among the given" in str(
+        answer(model, "Vellin", "Vellin", [CITY, BAND], explain=True)
+    )
+    assert "no name in the knowledge base is like" in str(answer(model, "Xyz", "Xyz", explain=True))
 
 
 def test_the_other_entities_of_a_document_break_a_tie(tmp_path):

@@ -1,5 +1,6 @@
 """Results as a table, for people."""
 
+import itertools
 from collections.abc import Iterable
 
 from rich.console import Console
@@ -7,6 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from homonym.records import Document, Mention
+
+_NOT_PLAIN = ("small signs", "detection", "closest_cluster")
 
 
 def print_mentions(documents: Iterable[Document]) -> None:
@@ -22,7 +25,9 @@ def print_mentions(documents: Iterable[Document]) -> None:
 
 
 def _cells(mention: Mention) -> list[str]:
-    entity = mention["entity"] or (f"NIL, cluster {mention['cluster']}" if mention.get("cluster") else "NIL")
+    entity = f"NIL, cluster {mention['cluster']}" if mention.get("cluster") else "NIL"
+    if mention["entity"]:
+        entity = _named(mention["entity"], mention.get("entity_name"))
     cells = [
         f"{mention['start']}..{mention['end']}",
         " ".join(mention["text"].split()),
@@ -30,16 +35,36 @@ def _cells(mention: Mention) -> list[str]:
         f"{mention['score']:.2f}",
     ]
     if "ranking" in mention:
-        cells.append("\n".join(f"{candidate['score']:.2f} {candidate['entity']}" for candidate in mention["ranking"]))
+        cells.append("\n".join(f"{score:.2f} {name}" for score, name in _shares(mention)))
     if "explanation" in mention:
-        cells.append("\n".join(map(_reason, mention["explanation"])))
+        cells.append("\n".join(map(_reason, _main_reasons(mention["explanation"]))))
     return cells
 
 
+def _named(id_: str, name: str | None) -> str:
+    return id_ if name in (None, id_) else f"{name} [{id_}]"
+
+
+def _shares(mention: Mention) -> list[tuple[float, str]]:
+    named = itertools.zip_longest(mention["ranking"], mention.get("ranking_names", ()))
+    shares = [(candidate["score"], _named(candidate["entity"], name)) for candidate, name in named]
+    if "nil_score" in mention:
+        shares.append((mention["nil_score"], "NIL"))
+    rest = 1 - sum(score for score, _ in shares)
+    return shares + [(rest, "anything else")] * (rest >= 0.005)
+
+
+def _main_reasons(explanation: list[Mention]) -> list[Mention]:
+    """As the pages choose them: the two best for the answer, and the weightiest of the rest."""
+    plain = [each for each in explanation if each["signal"] not in _NOT_PLAIN] or explanation[:1]
+    main = [each for each in plain if each["weight"] >= 0][:2]
+    return main + [each for each in plain if each not in main][:1]
+
+
 def _reason(reason: Mention) -> str:
-    detail = ", ".join(word["word"] for word in reason.get("words", ())) or reason.get("detail")
-    weight = f"{reason['weight']:+.1f} " if reason["weight"] else ""
-    return f"{weight}{reason['signal']}: {detail}" if detail else f"{weight}{reason['signal']}"
+    words = ", ".join(word["word"] for word in reason.get("words", ()))
+    sign = "-" if reason["weight"] < 0 else "+"
+    return f"{sign} {reason.get('detail') or reason['signal']}" + f": {words}" * bool(words)
 
 
 def _literal(cell: str) -> Text:

@@ -61,17 +61,16 @@ class LocalMethod:
             if prior[best] == 0:
                 return [{"signal": GIVEN_ORDER, "weight": 0.0, "detail": f"number {rows.place[best] + 1} in the list"}]
             lead = math.log(prior[best] / prior[rival]) if prior[rival] else 0.0
-            reasons: Explanation = [{"signal": PRIOR, "weight": round(lead, 3)}]
-            reasons[0]["detail"] = describe_prior(name, "this entity", prior[best], links[best])
+            detail = f"“{name}” is a name of this entity"
+            if lead and links[best] + links[rival]:
+                detail = f"“{name}” means this entity {'more' if lead > 0 else 'less'} often than the runner-up"
+            elif lead < 0:
+                detail = f"“{name}” fits the runner-up better"
+            reasons: Explanation = [{"signal": PRIOR, "weight": round(lead, 3), "detail": detail}]
             if words := classified.telling_words(mention, rank[best], rank[rival]):
                 lift = round(math.log(weight[best] / weight[rival]) - lead, 3)
-                reasons.append({"signal": CLASSIFIER, "weight": lift, "words": words})
+                detail = f"the words nearby favour {'this entity' if lift >= 0 else 'the runner-up, except these'}"
+                reasons.append({"signal": CLASSIFIER, "weight": lift, "detail": detail, "words": words})
             return reasons
 
         return Ranking(rows.bounds, rows.entity, rows.place, weight / rows.mention_sum(weight), explain)
-
-
-def describe_prior(name: str, entity: str, prior: float, links: float) -> str:
-    if links:
-        return f"“{name}” means {entity} in {prior:.0%} of its uses ({links:,.0f} seen)"
-    return f"“{name}” is a name of {entity}"

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,34 +13,26 @@ from homonym.linking.features import declaration as reasons
 from homonym.linking.features.classifier import weightiest
 from homonym.linking.features.overlap import WINDOW
 from homonym.linking.features.passes import FEATURES, NUMBERS, Contenders
-from homonym.linking.features.places import SCALES
 from homonym.linking.features.scene import Scene
 from homonym.linking.features.sparse import SparseFeatures
-from homonym.linking.ranking.by_alias import describe_prior
 from homonym.linking.ranking.ranker import attribute
 from homonym.linking.ranking.stored import Rankers
-from homonym.storage.tables import look_up
+from homonym.linking.ranking.wording import Values, sentence_for
+from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
+from homonym.names.parsing import parse_strings
+from homonym.storage.tables import look_up, owners
 from homonym.text.sparse import VALUE_BITS, VALUE_MASK
 
 _SLIGHT = 0.05
 _NEARBY_MENTIONS = 15
-_KINDS = {"is_person": "a person", "is_place": "a place", "is_organization": "an organisation"}
-_DIFFERENCES = {
-    "forename_conflict": "the forenames conflict",
-    "lookalike_forename": "the forenames only look alike",
-    "gender_conflict": "the genders conflict",
-    "suffix_conflict": "the suffixes conflict",
-    "number_conflict": "the numbers conflict",
-    "extra_name": "the mention has a further name",
-    "last_alone": "it is the last word of that name",
-    "first_alone": "it is the first word of that name",
-    "by_initial": "an initial matches",
-    "by_nickname": "a nickname matches",
-    "by_ending": "an ending differs",
-    "by_abbreviation": "a word is cut short",
-    "by_sound": "a word is spelled differently",
-    "acronym": "one is the initials of the other",
-}
+_COMMONEST = 12  # on the word lists' scale: once in a thousand words
+_SMALL_SIGNS = "small signs"  # the reasons for which no plain sentence holds, together
+
+
+class _Side(NamedTuple):
+    row: int
+    name: str
+    values: dict[str, float]
 
 
 @dataclass(frozen=True)
@@ -53,9 +45,28 @@ class Explainer:
     following: Doubles  # the factor by which following a full name changed each row's probability
 
     def explain(self, mention: int, best: int, rival: int) -> Explanation:
-        name = self.scene.mentions.names[mention]
+        name = self._mention_name(mention)
         if best == rival:
-            return [{"signal": reasons.UNKNOWN, "weight": 0.0, "detail": f"no name in the KB is like “{name}”"}]
+            return [_reason(reasons.UNKNOWN, 0.0, f"no name in the knowledge base is like “{name}”")]
+        answer, runner_up = self._sides(best, rival)
+        weights = self._weights(best, rival)
+        if not (self._telling_words(mention, best, rival) or self._telling_words(mention, rival, best)):
+            _fold(weights, reasons.CLASSIFIER, reasons.PRIOR)
+        _fold_into_name(weights, answer.values, runner_up.values)
+        worded, rest = [], 0.0
+        for reason, weight in sorted(weights.items(), key=lambda item: -abs(item[1])):
+            favoured, other = (answer, runner_up) if weight > 0 else (runner_up, answer)
+            if abs(weight) >= _SLIGHT and (said := self._say(reason, weight, mention, favoured, other)):
+                worded.append(said)
+            else:
+                rest += weight
+        if abs(rest) >= _SLIGHT:
+            favoured = answer if rest > 0 else runner_up
+            worded.append(_reason(_SMALL_SIGNS, rest, f"other signs together favour {favoured.name}"))
+        worded.sort(key=lambda each: -abs(each["weight"]))
+        return worded or [_reason(_SMALL_SIGNS, 0.0, f"nothing here tells {answer.name} from {runner_up.name}")]
+
+    def _weights(self, best: int, rival: int) -> dict[str, float]:
         local, collective, _ = self.rankers[int(self.novel[best])]
         pair = np.array([best, rival])
         shares = attribute(local, *self.local.dense(pair, len(FEATURES)))
@@ -69,91 +80,54 @@ class Explainer:
         second_thoughts, total = weights.pop(""), sum(map(abs, weights.values())) or 1.0
         weights = {reason: weight + second_thoughts * abs(weight) / total for reason, weight in weights.items()}
         weights[reasons.EARLIER_NAME] += float(np.nan_to_num(np.log(self.following[best] / self.following[rival])))
+        return weights
 
-        # A NIL is explained by what there is to say for and against the best candidate.
-        subject, other = (best, rival) if self.scene.rows.entity[best] >= 0 else (rival, best)
-        place = places[int(subject != best)]
-        source, row = (self.contenders.features, place) if place >= 0 else (self.local, subject)
-        values = dict(zip(NUMBERS, source.dense(np.array([row]), len(FEATURES))[0].tolist(), strict=True))
-        ranked = sorted(weights.items(), key=lambda item: -abs(item[1]))
-        return [
-            {"signal": reason, "weight": round(weight, 3)}
-            | self._describe(reason, mention, subject, other, values, (weight > 0) == (subject == best))
-            for number, (reason, weight) in enumerate(ranked)
-            if abs(weight) >= _SLIGHT or number == 0
-        ]
+    def _sides(self, best: int, rival: int) -> tuple[_Side, _Side]:
+        pair = np.array([best, rival])
+        places = look_up(self.contenders.kept, pair)
+        # A row that the second pass did not look at has no features of that pass to compare.
+        source, rows = (self.contenders.features, places) if places.min() >= 0 else (self.local, pair)
+        ours, theirs = (dict(zip(NUMBERS, row, strict=True)) for row in source.dense(rows, len(FEATURES)).tolist())
+        first, second = self._name(best), self._name(rival)
+        if first == second:
+            first, second = f"the first {first}", f"the second {second}"
+        return _Side(best, first, ours), _Side(rival, second, theirs)
 
-    def _describe(
-        self, reason: str, mention: int, row: int, other: int, values: dict[str, float], in_favour: bool
-    ) -> dict[str, Any]:
-        name, proposals, entity = self.scene.mentions.names[mention], self.scene.proposals, self._name(row)
-        words: list[dict[str, Any]] = []
-        match reason:
-            case reasons.PRIOR if values["exact"]:
-                detail = describe_prior(name, entity, values["prior"], math.expm1(values["links"]))
-            case reasons.PRIOR:
-                detail = f"“{name}” is not a known name of {entity}"
-            case reasons.CLASSIFIER:
-                words = self.scene.classified.telling_words(mention, self._senses[row], self._senses[other])
-                detail = f"the classifier for “{name}” gives {entity} {values['classified']:.0%}"
-            case reasons.NAME_MATCH if values["identical"]:
-                detail = f"“{proposals.long_forms.get(mention, name)}” is a name of {entity}"
-            case reasons.NAME_MATCH if differences := [w for key, w in _DIFFERENCES.items() if values[key] > 0.5]:
-                detail = f"“{name}” and {entity} agree {values['agreement']:.0%}: {'; '.join(differences)}"
-            case reasons.NAME_MATCH if values["variant"]:
-                spelled = proposals.long_forms.get(mention, name)
-                detail = f"“{spelled}” is {values['likeness']:.0%} like a name of {entity}"
-            case reasons.NAME_MATCH:
-                detail = f"“{name}” has {values['title_in_name']:.0%} of the words of {entity}"
-            case reasons.CONTEXT if in_favour:
-                words = self._shared_words(mention, row)
-                detail = f"the {'nearby' if words else 'document’s'} words are typical of {entity}"
-            case reasons.CONTEXT:
-                detail = f"few of the words around are typical of {entity}"
-            case reasons.POPULARITY:
-                detail = f"{entity} has {math.expm1(values['entity_links']):,.0f} mentions in the training data"
-                detail += f" and a popularity of {math.expm1(values['popularity']):,.0f}" * bool(values["popularity"])
-            case reasons.GIVEN_ORDER:
-                detail = f"{entity} is number {self.scene.rows.place[row] + 1} in the given list"
-            case reasons.EARLIER_NAME:
-                antecedent = proposals.antecedent[mention]
-                detail = (
-                    f"“{name}” may be short for “{self.scene.mentions.names[antecedent] if antecedent >= 0 else name}”"
-                )
-            case reasons.COHERENCE:
-                words = self._related_mentions(mention, row) if in_favour else []
-                detail = f"{entity} has {'much' if in_favour else 'little'} in common with the other entities here"
-            case reasons.REPEATS:
-                same = max(values["same_name"], min(values["named_otherwise"], 1))
-                detail = f"other mentions in the document mean {entity} with a probability of {same:.0%}"
-            case reasons.LIFE_DATES:
-                born, died = (year or "?" for year in self.scene.of_entity("life")[row].tolist())
-                year = self.scene.batch.years[self.scene.mentions.spans.document[mention]]
-                detail = f"the life dates of {entity} are {born} to {died}"
-                detail += f", and the document is of {year}" * bool(year)
-            case reasons.KIND:
-                fits = "of the given type" if values["kind_agrees"] else "of another type than the given one"
-                kind = next((words for feature, words in _KINDS.items() if values[feature]), "of no known kind")
-                detail = f"{entity} is {fits if values['kind_agrees'] or values['kind_conflict'] else kind}"
-            case reasons.COLLECTION:
-                times = math.expm1(values["elsewhere"])
-                detail = f"mentions of {entity} by other names in the collection: about {times:,.0f}"
-                detail += ", also around this date" * (values["in_period"] > 0.5)
-                detail += ", also beside the names that stand here" * (values["in_company"] > 0.5)
-            case reasons.NEARBY:
-                near = math.expm1(values["in_province"])
-                detail = (
-                    f"about {near:.0f} of the document's other places lie within {SCALES['province']} km of {entity}"
-                )
-            case _:
-                detail = "how often a name like this one stands for something that the KB lacks"
-        return {"detail": detail} | ({"words": words} if words else {})
+    def _say(self, reason: str, weight: float, mention: int, favoured: _Side, other: _Side) -> dict[str, Any] | None:
+        words = self._telling_words(mention, favoured.row, other.row) if reason == reasons.CLASSIFIER else []
+        sentence = sentence_for(reason, favoured.values | {"telling_words": len(words)}, other.values)
+        if sentence is None:
+            return None
+        if reason == reasons.CONTEXT:
+            words = self._shared_words(mention, favoured.row, other.row)
+        elif reason == reasons.COHERENCE and not favoured.values["is_nil"]:
+            words = self._related_mentions(mention, favoured.row)
+        name, proposals, alone = self._mention_name(mention), self.scene.proposals, other.values["is_nil"]
+        detail = sentence.format(
+            a=favoured.name,
+            b=other.name,
+            better="" if alone else f" better than {other.name}",
+            more="" if alone else f" more than {other.name}",
+            name=name,
+            spelled=proposals.long_forms.get(mention, name),
+            fuller=self._mention_name(proposals.antecedent[mention]) if proposals.antecedent[mention] >= 0 else name,
+            year=self.scene.batch.years[self.scene.mentions.spans.document[mention]],
+        )
+        return _reason(reason, weight, detail) | ({"words": words} if words else {})
+
+    def _mention_name(self, mention: int) -> str:
+        return " ".join(self.scene.mentions.names[mention].split())
 
     def _name(self, row: int) -> str:
         entity = int(self.scene.rows.entity[row])
-        return (
-            str(self.scene.lexicon.describe(entity)["name"]) if entity < self.scene.lexicon.size else "this candidate"
-        )
+        if entity < 0:
+            return "something that the knowledge base lacks"
+        if entity >= self.scene.lexicon.size:
+            return f"given candidate {self.scene.rows.place[row] + 1}"
+        return str(self.scene.lexicon.describe(entity)["name"])
+
+    def _telling_words(self, mention: int, row: int, other: int) -> list[dict[str, Any]]:
+        return self.scene.classified.telling_words(mention, self._senses[row], self._senses[other])
 
     @cached_property
     def _senses(self) -> Longs:
@@ -170,16 +144,19 @@ class Explainer:
         )
         return dict(zip((packed >> VALUE_BITS).tolist(), ((packed & VALUE_MASK) / VALUE_MASK).tolist(), strict=True))
 
-    def _shared_words(self, mention: int, row: int) -> list[dict[str, Any]]:
-        context, profile = self.scene.batch.context, self._profile(row, "words")
+    def _shared_words(self, mention: int, row: int, other: int) -> list[dict[str, Any]]:
+        """The words nearby that are more typical of one row than of another."""
+        context, profile, theirs = self.scene.batch.context, self._profile(row, "words"), self._profile(other, "words")
         document, first, stop = (int(column[mention]) for column in self.scene.mentions.spans)
         low, high = context.tokens.bounds[document : document + 2].tolist()
         own = set(context.term[first:stop].tolist())
         shared: dict[str, float] = {}
         for token in range(max(low, first - WINDOW), min(high, stop + WINDOW)):
             if (term := int(context.term[token])) in profile and term not in own:
-                shared[self.scene.batch.word(token)] = profile[term] * float(context.rarity[token])
-        return weightiest(shared)
+                shared[self.scene.batch.word(token)] = (profile[term] - theirs.get(term, 0)) * float(
+                    context.rarity[token]
+                )
+        return weightiest(_without_commonest(shared))
 
     def _related_mentions(self, mention: int, row: int) -> list[dict[str, Any]]:
         pages, rows, names = self._profile(row, "pages"), self.contenders.rows, self.scene.mentions.names
@@ -188,6 +165,35 @@ class Explainer:
             if self.scene.mentions.spans.document[other] == self.scene.mentions.spans.document[mention]:
                 likeliest = rows.bounds[other] + probability[rows.bounds[other] : rows.bounds[other + 1]].argmax()
                 theirs = self._profile(self.contenders.kept[likeliest], "pages")
-                related[names[other]] = len(pages.keys() & theirs.keys()) / math.sqrt(len(pages) * len(theirs) + 1)
-        related.pop(names[mention], None)
+                related[self._mention_name(other)] = len(pages.keys() & theirs.keys()) / math.sqrt(
+                    len(pages) * len(theirs) + 1
+                )
+        related.pop(self._mention_name(mention), None)
         return weightiest(related)
+
+
+def _reason(signal: str, weight: float, detail: str) -> dict[str, Any]:
+    return {"signal": signal, "weight": round(weight, 3), "detail": detail}
+
+
+def _without_commonest(words: dict[str, float]) -> dict[str, float]:
+    """A list's few descriptions can make `the` look typical of an entity, which tells a reader nothing."""
+    parsed = parse_strings(list(words))
+    frequency = parsed.words["flags"][: parsed.bounds[-1]] >> FREQUENCY_SHIFT & MOST_FREQUENT
+    common = set(owners(parsed.bounds)[frequency >= _COMMONEST].tolist())
+    return {word: weight for number, (word, weight) in enumerate(words.items()) if number not in common}
+
+
+def _fold(weights: dict[str, float], reason: str, into: str) -> None:
+    weights[into] += weights.pop(reason)
+
+
+def _fold_into_name(weights: dict[str, float], first: Values, second: Values) -> None:
+    """Some features are one reason to a reader, and only their sum says which side the name favours."""
+    if not first["links"] and not second["links"]:  # without counts, the prior knows only that the name is listed
+        _fold(weights, reasons.PRIOR, reasons.NAME_MATCH)
+    # NIL starts with a lead, which a name must match well enough to overcome.
+    nil, entity, sign = (first, second, 1) if first["is_nil"] else (second, first, -1)
+    doubted = sign * (weights[reasons.UNKNOWN] + weights[reasons.NAME_MATCH]) > 0
+    if not (nil["marked_nil"] > 0.5 or (doubted and (entity["exact"] or entity["identical"]))):
+        _fold(weights, reasons.UNKNOWN, reasons.NAME_MATCH)
