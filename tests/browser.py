@@ -19,3 +19,20 @@ def browser():
         )
         yield launched
         launched.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A tab that fails its test on a script error, a dialog, or a request to any other place."""
+    page, faults = browser.new_page(viewport={"width": 1200, "height": 800}), []
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
+    page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: (faults.append(route), route.abort()))
+    yield page
+    page.close()
+    assert not faults
+
+
+def fits(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")

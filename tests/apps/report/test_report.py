@@ -62,9 +62,11 @@ def test_entities_come_by_size_and_mentions_by_doubt(show):
     expect(page.locator(".mention > p:first-child")).to_have_text([CORPUS[n]["text"] for n in (4, 2, 6, 5, 1, 0, 3)])
     expect(page.locator("mark").nth(5)).to_have_text("Vellin")
     page.click("text=Why")
-    expect(page.locator("td")).to_have_text(
-        ["0.40", "Vellin (band)", "0.30", "not in the knowledge base", "+1.25", "context: album"]
-    )
+    shares = ["Vellin (band)40%", "Not in the knowledge base30%", "Another entity, or no name30%"]
+    expect(page.locator(".shares .line")).to_have_text(shares)
+    expect(page.locator(".reasons p")).to_have_text(["Context.", "album"])
+    page.click("text=The numbers")
+    expect(page.locator("td")).to_have_text(["+1.25", "Context"])
 
 
 def test_the_keyboard_reaches_a_new_entitys_mentions(show):
@@ -87,6 +89,28 @@ def test_search_ignores_accents_and_a_mention_leads_to_its_entity(show):
     expect(page.locator(".mention")).to_have_count(1)
     page.click(".mention a")
     expect(page.locator("strong")).to_have_text(["Vellin (city)"])
+    page.go_back()
+    expect(page.locator("#search")).to_have_value("cafe")
+    expect(page.locator(".mention a")).to_be_focused()
+
+
+def test_entities_are_shown_and_found_by_name_however_it_is_typed(show):
+    why = {"ranking": [{"entity": "Q2", "score": 0.25}], "ranking_names": ["Edda Lorn"], "nil_score": 0.75}
+    page = show(
+        [
+            document("a", "Sarn היא עיר קטנה על הנהר", "Sarn", entity="Q7", entity_name="John O'Sarn", score=0.9),
+            document("b", "Lorn left.", "Lorn", entity=None, score=0.75, **why),
+        ]
+    )
+    for query, found in (("o’sarn", 1), ("Lorn, John", 0), ("O'Sarn, John", 1)):
+        page.fill("#search", query)
+        expect(page.locator("#status")).to_contain_text(f"{found} found")
+    expect(page.locator("strong")).to_have_text(["John O'Sarn"])
+    page.go_back()
+    page.click("text=Least certain")
+    page.click("text=Why")
+    expect(page.locator(".shares .line")).to_have_text(["Not in the knowledge base75%", "Edda Lorn25%"])
+    assert [each.get_attribute("dir") for each in page.locator(".passage").all()] == ["ltr", "rtl"]
 
 
 def test_markup_is_text_and_long_words_fit_a_phone(show):
@@ -96,7 +120,8 @@ def test_markup_is_text_and_long_words_fit_a_phone(show):
     page.click("summary")
     page.click("text=Why")
     expect(page.locator("mark")).to_have_text(MARKUP)
-    expect(page.locator("td:last-child")).to_have_text([MARKUP, MARKUP])
+    expect(page.locator(".reasons p, .shares bdi").first).to_have_text(MARKUP + ".")
+    expect(page.locator(".shares bdi")).to_have_text(MARKUP)
     assert (page.locator("img").count(), page.title()) == (0, "homonym report")
     assert page.evaluate("document.documentElement.scrollWidth") <= 320
 
@@ -118,7 +143,7 @@ def test_past_the_limit_examples_and_doubts_stay_and_all_are_counted(show, monke
     page = show([document(str(n), "Vellin", "Vellin", entity="V", score=score) for n, score in enumerate(scores)])
     expect(page.locator("#notice")).to_contain_text("holds 5 of the mentions")
     page.click("text=7 mentions, 7 documents")
-    expect(page.locator(".mention .quiet")).to_contain_text(["0.10", "0.20", "0.90", "0.90", "0.90"])
+    expect(page.locator(".mention .quiet")).to_contain_text(["10%", "20%", "90%", "90%", "90%"])
 
 
 def test_the_command_warns_of_unlinked_input_and_keeps_it(cli, tmp_path):

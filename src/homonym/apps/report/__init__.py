@@ -4,9 +4,9 @@ import base64
 import hashlib
 import os
 from collections.abc import Sequence
-from importlib import resources
 from pathlib import Path
 
+from homonym.apps import web
 from homonym.apps.report.summary import Summary
 from homonym.formats.documents import Inputs, ReadOptions, read_located, total_size
 from homonym.formats.inputs import paths_among, with_paths_listed
@@ -34,10 +34,9 @@ def report(inputs: Inputs, output: PathLike, *, options: ReadOptions | None = No
 def _page(summary: Summary, names: list[str]) -> bytes:
     import jinja2
 
-    template, style, script = (
-        resources.files(__name__).joinpath(name).read_text("utf-8") for name in ("page.html", "page.css", "page.js")
-    )
-    page = jinja2.Environment(autoescape=True).from_string(template)
+    here = Path(__file__).parent
+    style, script = web.style(here / "page.css"), web.script(here / "page.js")
+    page = jinja2.Environment(autoescape=True).from_string((here / "page.html").read_text("utf-8"))
     return page.render(
         title=", ".join(names[:3]) + (f" and {len(names) - 3:,} more" if names[3:] else ""),
         summary=summary,

@@ -22,6 +22,7 @@ class Group:
 
     id: str
     new: bool
+    name: str | None = None
     mentions: int = 0
     documents: int = 0
     last_document: int = 0
@@ -77,6 +78,7 @@ class Summary:
         else:
             return None
         group = self._groups.get(key) or self._groups.setdefault(key, Group(*key))
+        group.name = group.name or (None if group.new else _text(mention.get("entity_name")))
         group.mentions += 1
         group.documents += group.last_document != self.documents
         group.last_document = self.documents
@@ -87,7 +89,7 @@ class Summary:
 def _group_cells(group: Group) -> dict[str, object]:
     spellings = [spelling for spelling, _ in group.spellings.most_common()]
     # Of a new entity's usual names, the longest tells the most.
-    name = max(spellings[:_EXAMPLES], key=len) if group.new else group.id
+    name = max(spellings[:_EXAMPLES], key=len) if group.new else group.name or group.id
     counts = {"mentions": group.mentions, "documents": group.documents}
     return {"id": group.id, "name": name, "isNew": group.new, "spellings": spellings, **counts}
 
@@ -109,16 +111,34 @@ def _cells(document: Document, mention: Mention) -> dict[str, Any]:
         "unlabelled": "entity" not in mention or None,
         "score": _number(mention.get("score")),
         "clusterScore": _number(mention.get("cluster_score")),
-        "ranking": [[item.get("entity"), _number(item.get("score"))] for item in _items(mention, "ranking")[:_LISTED]],
-        "signals": [_signal(item) for item in _items(mention, "explanation")],
+        "nil": _number(mention.get("nil_score")),
+        "candidates": _candidates(mention),
+        "explanation": [_reason(item) for item in _items(mention, "explanation")],
     }
     return {key: value for key, value in cells.items() if value is not None and value != []}
 
 
-def _signal(item: dict[str, Any]) -> list[object]:
-    words = ", ".join(str(word.get("word")) for word in _items(item, "words")[:_LISTED])
-    detail = ": ".join(str(part) for part in (item.get("signal"), item.get("detail"), words) if part)
-    return [detail, _number(item.get("weight"))]
+def _candidates(mention: Mention) -> list[dict[str, Any]]:
+    names = mention.get("ranking_names")
+    return [
+        {"entity": _text(item.get("entity")), "score": _number(item.get("score")) or 0}
+        | ({"name": str(name)} if name not in (None, item.get("entity")) else {})
+        for item, name in zip(
+            _items(mention, "ranking")[:_LISTED],
+            [*(names if isinstance(names, list) else ()), *[None] * _LISTED],
+            strict=False,
+        )
+    ]
+
+
+def _reason(item: dict[str, Any]) -> dict[str, Any]:
+    words = [{"word": str(word.get("word"))} for word in _items(item, "words")[:_LISTED]]
+    reason = {"signal": str(item.get("signal")), "weight": _number(item.get("weight")) or 0}
+    return reason | {key: value for key, value in (("detail", _text(item.get("detail"))), ("words", words)) if value}
+
+
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
 
 
 def _items(record: dict[str, Any], key: str) -> list[dict[str, Any]]:

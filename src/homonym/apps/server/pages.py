@@ -11,6 +11,7 @@ import jinja2
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 
+from homonym.apps import web
 from homonym.apps.server.openapi import FORM, JSON
 from homonym.apps.server.wire import json_reply
 
@@ -19,8 +20,7 @@ router = APIRouter(include_in_schema=False)
 _STATIC = Path(__file__).parent / "static"
 _TEMPLATES = jinja2.Environment(loader=jinja2.FileSystemLoader(_STATIC), autoescape=True, trim_blocks=True)
 _HEADERS = {
-    "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
-    "img-src data:; base-uri 'none'; form-action 'none'",
+    "content-security-policy": web.POLICY,
     "referrer-policy": "no-referrer",  # an address may hold the key
 }
 _REL_BADGE = {"schemaVersion": 1, "label": "status", "message": "up", "color": "green"}
@@ -63,15 +63,16 @@ async def docs(request: Request) -> Response:
     return render("docs.html", version=api["info"]["version"], sections=sections, shapes=shapes)
 
 
-def _add_file(name: str, media_type: str) -> None:
+def _add_file(name: str, media_type: str, content: str) -> None:
     async def file(request: Request) -> Response:
-        return Response((_STATIC / name).read_bytes(), media_type=media_type, headers={"cache-control": "no-cache"})
+        return Response(content, media_type=media_type, headers={"cache-control": "no-cache"})
 
     router.add_api_route(f"/static/{name}", file)
 
 
-for _name, _media_type in (("page.js", "text/javascript"), ("page.css", "text/css"), ("docs.css", "text/css")):
-    _add_file(_name, _media_type)
+_add_file("page.js", "text/javascript", web.script(web.REQUESTS, _STATIC / "page.js"))
+_add_file("page.css", "text/css", web.style(_STATIC / "page.css"))
+_add_file("docs.css", "text/css", (_STATIC / "docs.css").read_text("utf-8"))
 
 
 def _show_operation(operation: dict[str, Any], url: str) -> dict[str, Any]:
@@ -86,7 +87,7 @@ def _show_operation(operation: dict[str, Any], url: str) -> dict[str, Any]:
             ]
         else:
             data = json.dumps(body["example"]) if media == JSON else body["example"]
-            command += ["-H", f"Content-Type: {media}", "--data-binary", data]
+            command += ["-H", f"Content-Type: {media}", "--data-raw", data]  # --data-binary reads @ as a file
     replies = operation["responses"]["200"]["content"]
     return operation | {
         "query": [_field(each["name"], each["schema"], each["required"]) for each in parameters],

@@ -66,7 +66,7 @@ class Word(Struct):
 class Reason(Struct):
     signal: str
     weight: Annotated[float, Meta(description="What it adds to the log odds of the answer against its best rival.")]
-    detail: str | UnsetType = UNSET
+    detail: Annotated[str | UnsetType, Meta(description="The reason in words.")] = UNSET
     words: list[Word] | UnsetType = UNSET
 
 
@@ -81,6 +81,8 @@ class Mention(Struct):
     entity_type: Annotated[str | UnsetType, Meta(description="The entity's, unless the span gave the same.")] = UNSET
     entity_fields: Annotated[dict[str, Any] | UnsetType, Meta(description="The entity's further columns.")] = UNSET
     ranking: Annotated[list[Candidate] | UnsetType, Meta(description="With `top`.")] = UNSET
+    ranking_names: Annotated[list[str] | UnsetType, Meta(description="The names of those candidates.")] = UNSET
+    nil_score: Annotated[float | UnsetType, Meta(description="With `top`: the probability of NIL.")] = UNSET
     explanation: Annotated[list[Reason] | UnsetType, Meta(description="With `explain`.")] = UNSET
     cluster: Annotated[str | UnsetType, Meta(description="From /resolve: the new entity of a NIL mention.")] = UNSET
     cluster_score: float | UnsetType = UNSET

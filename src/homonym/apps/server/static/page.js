@@ -1,4 +1,3 @@
-// Users' texts and the model's entities reach the page only as text nodes.
 const EXAMPLE_WIKI = "https://wiki.example/wiki/";
 const EXAMPLES = [
   "Vellin released a new album on Moth Records, and the singer Ilka Sorrel is planning a tour.\n\n" +
@@ -7,231 +6,171 @@ const EXAMPLES = [
   "The chemist Ysolde Brack found crystals of corvane in the Hollin Hills. " +
     "Years later, Kestrel Works built the ferry Corvane, which sails from Port Vellin.",
 ];
-const SURE = 0.7;
-const MAIN_REASONS = 2;
 const TYPING_PAUSE = 300;
-const WORD_REACH = 300; // characters on each side of a mention in which its telling words are marked
+const KEY = "homonym API key";
 
-const $ = (id) => document.getElementById(id);
-const narrow = matchMedia("(max-width: 52rem)");
-let key = new URLSearchParams(location.search).get("api_key") ?? "";
-let mentions = [], marks = [], gaps = [], chosen = -1, latest = 0, timer, examplesShown = 0;
-
-function element(tag, className, ...children) {
-  const made = document.createElement(tag);
-  if (className) made.className = className;
-  made.append(...children);
-  return made;
+// The tab keeps the key, so that it outlasts a reload and need not stay in the address.
+const given = new URLSearchParams(location.search).get("api_key");
+if (given !== null) {
+  sessionStorage.setItem(KEY, given);
+  history.replaceState(history.state, "", location.pathname);
 }
+const linkSoon = afterPause(() => link({ start: shown.mentions[chosen]?.start }), TYPING_PAUSE);
+let shown = { mentions: [], marks: [], select() {} }, linked = "", chosen = -1, examplesShown = 0;
 
-const percent = (score) => (score > 0.995 ? ">99%" : score < 0.005 ? "<1%" : `${Math.round(score * 100)}%`);
-const count = (number, one, many) => `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
-
-async function ask(path, body) {
-  const headers = { "Content-Type": "application/json", "X-API-Key": key };
-  const reply = await fetch(path, body ? { method: "POST", headers, body: JSON.stringify(body) } : { headers }).catch(() => {
-    throw new Error("The server does not answer. Is it still running?");
-  });
-  if (reply.status === 401) {
+function ask(path, options) {
+  const key = sessionStorage.getItem(KEY) ?? "";
+  return request(path, { ...options, headers: { "X-API-Key": key.replace(/[^!-~]/g, "?") } }).catch((error) => {
+    if (error.status !== 401) throw error;
     $("key-form").hidden = false;
     throw new Error(key ? "That key is not right." : "Enter the API key first.");
-  }
-  const answer = await reply.json().catch(() => ({}));
-  if (!reply.ok) throw new Error(answer.detail ?? `The server answered with status ${reply.status}.`);
-  return answer;
+  });
 }
 
-function complain(message) {
-  $("error").textContent = message;
-  $("error").hidden = !message;
+// A view is a text and its chosen name. A click or a new text is a step in the history; typing and arrow keys are not.
+function remember(isStep) {
+  const view = { text: linked, start: shown.mentions[chosen]?.start }, last = history.state;
+  if (view.text === last?.text && view.start === last?.start) return;
+  history[isStep && last?.text ? "pushState" : "replaceState"](view, "");
 }
 
-async function link({ focus = false } = {}) {
-  clearTimeout(timer);
-  const text = $("text").value.toWellFormed?.() ?? $("text").value;
-  const turn = ++latest, started = performance.now();
+function restore(view) {
+  $("text").value = view?.text ?? "";
+  if ($("text").value !== linked) return link({ start: view?.start });
+  linkSoon.cancel();
+  cancel("link");
+  choose(shown.mentions.findIndex(({ start }) => start === view?.start));
+}
+
+async function link({ focus = false, isStep = false, start } = {}) {
+  linkSoon.cancel();
+  cancel("link");
+  const text = $("text").value.toWellFormed?.() ?? $("text").value, started = performance.now();
   if (!text.trim()) return show("", []);
   $("status").textContent = "Linking…";
   try {
-    const answer = await ask("link", { text, top: 5, explain: true });
-    if (turn !== latest) return;
+    const { mentions } = await ask("link", { body: { text, top: 5, explain: true }, lane: "link" });
     const time = Math.round(performance.now() - started);
-    show(answer.text, answer.mentions);
-    $("status").textContent = mentions.length ? `${count(mentions.length, "name", "names")} in ${time} ms` : "No names found";
-    if (focus) marks[Math.max(chosen, 0)]?.focus();
+    show(text, mentions, start);
+    remember(isStep);
+    $("status").textContent = mentions.length ? `${counted(mentions.length, "name")} in ${time} ms` : "No names found";
+    if (focus) shown.marks[Math.max(chosen, 0)]?.focus();
   } catch (error) {
-    if (turn !== latest) return;
     show("", []);
     complain(error.message);
   }
 }
 
-function show(text, found) {
-  const characters = Array.from(text); // offsets count code points
-  const previous = mentions[chosen], pieces = document.createDocumentFragment();
-  let at = 0;
-  [mentions, marks, gaps, chosen] = [[], [], [], -1];
-  const addGap = (end) => gaps.push(pieces.appendChild(element("span", "", characters.slice(at, end).join(""))));
-  for (const mention of found) {
-    if (mention.start < at) continue;
-    addGap(mention.start);
-    marks.push(pieces.appendChild(makeMark(mention, mentions.length)));
-    mentions.push(mention);
-    at = mention.end;
-  }
-  addGap(characters.length);
-  $("linked").replaceChildren(pieces);
+function show(text, found, start) {
+  linked = text;
+  shown = markedText($("linked"), text, found, label, (number, entering) => {
+    const byKey = shown.marks[number].matches(":focus-visible");
+    choose(number);
+    remember(entering || !byKey);
+    if (entering) focusOn($("panel"));
+  });
   $("result").hidden = !text;
   $("status").textContent = "";
   complain("");
-  const same = mentions.findIndex((mention) => mention.start === previous?.start);
-  choose(narrow.matches || !mentions.length ? -1 : Math.max(same, 0));
+  const same = shown.mentions.findIndex((mention) => mention.start === start);
+  choose(narrow.matches || !found.length ? -1 : Math.max(same, 0));
 }
 
-function makeMark(mention, number) {
-  const kind = mention.entity === null ? "nil" : mention.score < SURE ? "unsure" : "linked";
-  const mark = element("mark", kind, mention.text);
-  mark.tabIndex = 0;
-  mark.setAttribute("role", "button");
-  mark.title = `${mention.entity ?? "Not in the knowledge base"}, ${percent(mention.score)}`;
-  const qualifier = mention.entity?.match(/ \(([^()]{1,24})\)$/); // tells namesakes apart at a glance
-  if (qualifier) mark.dataset.qualifier = qualifier[1];
-  mark.onclick = () => choose(number);
-  mark.onkeydown = (event) => {
-    const step = { Enter: 0, " ": 0, ArrowRight: 1, ArrowLeft: -1 }[event.key];
-    if (step === undefined || event.altKey || event.metaKey) return;
-    event.preventDefault();
-    const next = (number + step + marks.length) % marks.length;
-    marks[next].focus();
-    choose(next);
+function label({ entity, entity_name: name = entity, score }) {
+  return {
+    kind: entity === null ? "nil" : score < SURE ? "unsure" : "linked",
+    title: `${name ?? NOT_IN_KB}, ${percent(score)}`,
+    qualifier: name?.match(/ \(([^()]{1,24})\)$/)?.[1], // tells namesakes apart at a glance
   };
-  return mark;
 }
 
 function choose(number) {
-  marks[chosen]?.removeAttribute("aria-current");
-  for (const word of $("linked").querySelectorAll(".telling")) word.parentNode?.replaceChildren(word.parentNode.textContent);
-  chosen = number;
-  const mention = mentions[number];
+  const mention = shown.mentions[(chosen = number)];
+  const telling = mainReasons(mention?.explanation ?? []).filter(({ weight }) => weight > 0);
+  shown.select(number, telling.flatMap(({ words = [] }) => words.map(({ word }) => word)));
   $("panel").classList.toggle("open", Boolean(mention));
   $("detail").hidden = $("close").hidden = !mention;
   $("hint").hidden = Boolean(mention);
   if (!mention) return;
-  marks[number].setAttribute("aria-current", "true");
-  markTellingWords(number);
-  $("detail").replaceChildren(...describe(mention), ...candidates(mention), ...reasons(mention));
+  $("detail").replaceChildren(
+    ...describe(mention),
+    element("h3", "caption", "Why"),
+    reasonsList(mention.explanation),
+    element("h3", "caption", "Candidates"),
+    sharesList(candidates(mention), mention.nil_score, mention.entity),
+  );
   $("panel").scrollTop = 0;
-  if (narrow.matches) marks[number].scrollIntoView({ block: "nearest" });
+  if (narrow.matches) shown.marks[number].scrollIntoView({ block: "nearest" });
 }
 
-// An explanation names words, not places, so the nearest use of each is marked.
-function markTellingWords(number) {
-  const words = new Set(mentions[number].explanation.flatMap((reason) => reason.words ?? []).map(({ word }) => word.toLowerCase()));
-  const nearest = new Map(), parts = new Map();
-  for (const side of [-1, 1]) {
-    let distance = 0;
-    for (let gap = side < 0 ? number : number + 1; gaps[gap] && distance < WORD_REACH; gap += side) {
-      const split = gaps[gap].textContent.split(/([\p{L}\p{M}\p{N}]+)/u);
-      parts.set(gap, split);
-      for (let i = side < 0 ? split.length - 1 : 0; i in split && distance < WORD_REACH; i += side) {
-        const word = split[i].toLowerCase();
-        if (words.has(word) && distance < (nearest.get(word)?.distance ?? Infinity)) nearest.set(word, { distance, gap, i });
-        distance += word.length;
-      }
-      distance += mentions[side < 0 ? gap - 1 : gap]?.text.length ?? 0;
-    }
-  }
-  for (const { gap, i } of nearest.values()) {
-    const split = parts.get(gap);
-    split[i] = element("span", "telling", split[i]);
-    gaps[gap].replaceChildren();
-    for (const part of split) gaps[gap].append(part);
-  }
-}
+// If it fails, the name alone will do.
+const lookUp = (id, lane, use) => ask(`entity?${new URLSearchParams({ id })}`, { lane }).then(use, () => {});
 
 function describe(mention) {
-  const title = element("h2", "", mention.entity ?? "Not in the knowledge base");
-  const about = element("p", "", mention.entity === null ? `No known entity fits “${mention.text}” well enough.` : "");
-  if (mention.entity !== null) {
-    ask(`entity?${new URLSearchParams({ id: mention.entity })}`).then((entity) => {
-      const name = /^https?:\/\//i.test(entity.url ?? "") ? element("a", "", entity.name) : entity.name;
-      if (name.tagName) Object.assign(name, { href: entity.url, target: "_blank", rel: "noreferrer" });
-      title.replaceChildren(name);
-      about.textContent = entity.description ?? "";
-    }, () => {}); // the id alone will do
-  }
+  const title = element("h2", "", isolated(mention.entity_name ?? mention.entity ?? NOT_IN_KB));
+  const about = element("p", "");
+  if (mention.entity === null) about.append("No known entity fits “", isolated(mention.text), "” well enough.");
+  else lookUp(mention.entity, "entity", ({ url, description = "" }) => {
+    if (/^https?:\/\//i.test(url ?? "")) title.append(Object.assign(anchor(url, title.firstChild), { target: "_blank", rel: "noreferrer" }));
+    directed(Object.assign(about, { textContent: description }));
+  });
   return [title, about];
 }
 
-function candidates(mention) {
-  const rows = [...mention.ranking];
-  if (mention.entity === null) rows.unshift({ entity: null, score: mention.score });
-  const items = rows.map(({ entity, score }) => {
-    const fill = element("div", "");
-    fill.style.width = `${score * 100}%`;
-    const name = element("bdi", "", entity ?? "None of the known entities");
-    const line = element("div", "line", name, element("span", "", percent(score)));
-    return element("li", entity === mention.entity ? "chosen" : "", line, element("div", "bar", fill));
+// Only their descriptions tell namesakes apart.
+function candidates({ ranking = [], ranking_names: names = [] }) {
+  return ranking.map(({ entity, score }, number) => {
+    const name = names[number] ?? entity;
+    if (names.indexOf(name) === names.lastIndexOf(name)) return { entity, score, name };
+    const about = element("span", "quiet", entity);
+    lookUp(entity, `candidate ${number}`, ({ description }) => {
+      if (description) directed(Object.assign(about, { textContent: description.replace(/(?<=^.{90}).+/su, "…") }));
+    });
+    return { entity, score, name, about };
   });
-  return [element("h3", "", "Candidates"), element("ol", "candidates", ...items)];
-}
-
-function reasons(mention) {
-  const items = mention.explanation.map(({ signal, weight, detail, words }) => {
-    const amount = Math.abs(weight) < 0.05 ? "" : `${weight > 0 ? "+" : "−"}${Math.abs(weight).toFixed(1)}`;
-    const name = element("b", "", signal[0].toUpperCase() + signal.slice(1));
-    const item = element("li", "", element("div", "line", name, element("span", weight > 0 ? "for" : "against", amount)));
-    if (detail) item.append(element("p", "quiet", detail));
-    if (words?.length) item.append(element("div", "words", ...words.map(({ word }) => element("span", "", word))));
-    return item;
-  });
-  const shown = [element("h3", "", "What decided"), element("ol", "", ...items.splice(0, MAIN_REASONS))];
-  const more = element("summary", "quiet", count(items.length, "more signal", "more signals"));
-  return items.length ? [...shown, element("details", "", more, element("ol", "", ...items))] : shown;
 }
 
 function close() {
-  const mark = marks[chosen];
-  choose(-1);
+  const mark = shown.marks[chosen], wasInside = $("panel").contains(document.activeElement);
+  if (narrow.matches || !wasInside) choose(-1);
+  if (linked) remember(false);
   if (document.activeElement !== $("text")) mark?.focus();
-}
-
-function showExample() {
-  $("text").value = EXAMPLES[examplesShown++ % EXAMPLES.length];
-  link();
 }
 
 async function start() {
   try {
     const info = await ask("info");
-    $("model").textContent = `${count(info.entities, "entity", "entities")} · ${count(info.aliases, "name", "names")}`;
+    $("model").textContent = `${counted(info.entities, "entity", "entities")} · ${counted(info.aliases, "name")}`;
     $("example").hidden = info.url_prefix !== EXAMPLE_WIKI;
     $("key-form").hidden = true;
     complain("");
-    if ($("text").value) link();
+    $("text").value ||= history.state?.text ?? "";
+    if ($("text").value && !linked && !running.has("link")) link({ start: history.state?.start });
   } catch (error) {
-    if (key || $("key-form").hidden) complain(error.message);
+    if (sessionStorage.getItem(KEY) || $("key-form").hidden) complain(error.message);
     if (!$("key-form").hidden) $("key").focus();
   }
 }
 
-$("text-form").onsubmit = (event) => (event.preventDefault(), link({ focus: true }));
+$("text-form").onsubmit = (event) => (event.preventDefault(), link({ focus: true, isStep: true }));
 $("key-form").onsubmit = (event) => {
   event.preventDefault();
-  key = $("key").value.trim().replace(/[^!-~]/g, "?");
+  sessionStorage.setItem(KEY, $("key").value.trim());
   $("text").focus();
   start();
 };
 $("text").oninput = () => {
-  clearTimeout(timer);
-  timer = setTimeout(link, TYPING_PAUSE);
+  directed($("text"), $("text").value.slice(0, 2000));
+  linkSoon();
 };
 $("text").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) $("text-form").requestSubmit();
 };
-$("example").onclick = showExample;
-$("close").onclick = close;
-document.onkeydown = (event) => {
-  if (event.key === "Escape") close();
+$("example").onclick = () => {
+  $("text").value = EXAMPLES[examplesShown++ % EXAMPLES.length];
+  link({ isStep: true });
 };
+$("close").onclick = close;
+addEventListener("keydown", (event) => event.key === "Escape" && close());
+addEventListener("popstate", (event) => restore(event.state));
 start();
