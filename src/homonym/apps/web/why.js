@@ -1,4 +1,5 @@
 // Why a mention got its answer: the outcomes' shares, and the reasons.
+const WORDS_SHOWN = 4;
 const NOT_PLAIN = ["small signs", "detection"];
 const isOfCluster = ({ signal }) => /^cluster_|^closest_cluster$/.test(signal);
 const sentence = (text) => text.replace(/^[a-z](?=[a-z ])/, (first) => first.toUpperCase());
@@ -39,7 +40,7 @@ function mainReasons(explanation) {
 function reasonsList(explanation) {
   const said = ({ signal, detail }) => sentence(detail ?? signal);
   const items = mainReasons(explanation).map((reason) => {
-    const against = reason.weight < 0, words = reason.words?.map(({ word }) => isolated(word)) ?? [];
+    const against = reason.weight < 0, words = reason.words?.slice(0, WORDS_SHOWN).map(({ word }) => isolated(word)) ?? [];
     const text = element("p", "", against && element("b", "", "But "), against ? reason.detail ?? reason.signal : said(reason), ".");
     return element("li", against ? "against" : "for", text, words.length > 0 && element("p", "words", ...words));
   });

@@ -98,7 +98,9 @@ class Explainer:
         sentence = sentence_for(reason, favoured.values | {"telling_words": len(words)}, other.values)
         if sentence is None:
             return None
-        if reason == reasons.CONTEXT:
+        if reason == reasons.CLASSIFIER:
+            words = weightiest(_without_commonest({each["word"]: each["weight"] for each in words}))
+        elif reason == reasons.CONTEXT:
             words = self._shared_words(mention, favoured.row, other.row)
         elif reason == reasons.COHERENCE and not favoured.values["is_nil"]:
             words = self._related_mentions(mention, favoured.row)
@@ -177,7 +179,8 @@ def _reason(signal: str, weight: float, detail: str) -> dict[str, Any]:
 
 
 def _without_commonest(words: dict[str, float]) -> dict[str, float]:
-    """A list's few descriptions can make `the` look typical of an entity, which tells a reader nothing."""
+    """Little data can make `the` or a comma look typical of an entity, which tells a reader nothing."""
+    words = {word: weight for word, weight in words.items() if any(map(str.isalnum, word))}
     parsed = parse_strings(list(words))
     frequency = parsed.words["flags"][: parsed.bounds[-1]] >> FREQUENCY_SHIFT & MOST_FREQUENT
     common = set(owners(parsed.bounds)[frequency >= _COMMONEST].tolist())

@@ -89,10 +89,10 @@ SENTENCES: dict[str, list[Sentence]] = {
         ),
         _has("links", 0, "in the training data, “{name}” can mean {a}"),
         _lacks("prior", 0.3, "in the training data, “{name}” seldom means {b}"),
-        *_further("case_lift", 0.1, "with these capitals, “{name}” leans to {a}"),
+        *_further("case_lift", 0.1, "in the training data, this use of capitals fits {a}{better}"),
     ],
     reasons.CLASSIFIER: [
-        Sentence(lambda a, b: bool(a["telling_words"]), "these words go with {a} more than with {b}"),
+        Sentence(lambda a, b: bool(a["telling_words"]), "in the training data, such wording goes with {a} more than with {b}"),
     ],
     reasons.CONTEXT: [
         *(

@@ -94,10 +94,10 @@ function choose(number) {
   if (!mention) return;
   $("detail").replaceChildren(
     ...describe(mention),
-    element("h3", "caption", "Why"),
-    reasonsList(mention.explanation),
     element("h3", "caption", "Candidates"),
     sharesList(candidates(mention), mention.nil_score, mention.entity),
+    element("h3", "caption", "Why"),
+    reasonsList(mention.explanation),
   );
   $("panel").scrollTop = 0;
   if (narrow.matches) shown.marks[number].scrollIntoView({ block: "nearest" });
