@@ -92,7 +92,9 @@ SENTENCES: dict[str, list[Sentence]] = {
         *_further("case_lift", 0.1, "in the training data, this use of capitals fits {a}{better}"),
     ],
     reasons.CLASSIFIER: [
-        Sentence(lambda a, b: bool(a["telling_words"]), "in the training data, such wording goes with {a} more than with {b}"),
+        Sentence(
+            lambda a, b: bool(a["telling_words"]), "in the training data, such wording goes with {a} more than with {b}"
+        ),
     ],
     reasons.CONTEXT: [
         *(
