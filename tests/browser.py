@@ -25,6 +25,7 @@ def browser():
 def page(browser):
     """A tab that fails its test on a script error, a dialog, or a request to any other place."""
     page, faults = browser.new_page(viewport={"width": 1200, "height": 800}), []
+    page.set_default_timeout(15_000)
     page.on("pageerror", faults.append)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

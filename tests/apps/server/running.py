@@ -29,8 +29,13 @@ ADDED = [
 def running(model, **settings):
     """Yields a client of the server; `client.url` is its address."""
     service = Service(homonym.load(model), Settings(**settings))
-    with listen("127.0.0.1", 0) as listener, contextlib.closing(service):
-        server = make_server(service)
+    with contextlib.closing(service), serving(make_server(service)) as client:
+        yield client
+
+
+@contextlib.contextmanager
+def serving(server):
+    with listen("127.0.0.1", 0) as listener:
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
