@@ -3,6 +3,7 @@
 Each reply has the `version` of the decisions that it shows, which a change sends back as `seen`.
 """
 
+import sys
 from collections import Counter
 from collections.abc import Callable
 from typing import Annotated, Any, TypeVar
@@ -128,7 +129,9 @@ def entities(session: Session, asked: Listing) -> Json:
 
 @_route("GET", Listing)
 def entity(session: Session, asked: Listing) -> Json:
-    return {"entity": session.entity(asked.id, asked.offset, _PAGE)}
+    found = session.entity(asked.id, limit=sys.maxsize)
+    passages = sorted(found["passages"], key=lambda each: each["score"])
+    return {"entity": found | {"passages": _page(passages, asked)["items"]}}
 
 
 @_route("GET", Listing)

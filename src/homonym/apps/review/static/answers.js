@@ -78,7 +78,7 @@ function updateTally() {
     const { decisions, mentions, wrong, problems } = progress;
     $("tally").replaceChildren(...separated([
       counted(decisions, "decision"),
-      `about ${figure(wrong)} of ${counted(mentions, "mention")} still wrong`,
+      `about ${figure(wrong)} of ${counted(mentions, "mention")} wrong`,
       problems > 0 && Object.assign(anchor("#progress", counted(problems, "problem")), { className: "low" }),
     ]));
   }, () => {}); // the view reports it
@@ -149,4 +149,4 @@ function filtered(route, first, controls, noun, row) {
   return [form, status, list];
 }
 
-const doubted = (doubt) => doubt >= 0.5 && element("span", "low", `about ${figure(Math.round(doubt))} wrong`);
+const doubted = ({ doubt, mentions }) => doubt >= 0.5 && element("span", doubt > mentions / 4 ? "low" : "", `about\u00a0${figure(Math.round(doubt))}\u00a0wrong`);

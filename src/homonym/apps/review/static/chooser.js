@@ -1,5 +1,6 @@
 // The ways to answer for one mention, in a question or beside a document.
 const TYPES = ["person", "place", "organization"];
+const SHORT_DESCRIPTION = 70; // characters, which fit a phone’s two lines
 
 // A control that a key works too.
 function keyed(key, control, into = control) {
@@ -17,12 +18,14 @@ function choice(candidate, among, onclick) {
   const isAlike = among.some((other) => other !== candidate && other.name === name && other.description === description);
   const about = [description, isAlike && id].filter(Boolean).join(" · "), isRated = typeof probability === "number";
   const line = element("span", "line", element("strong", "", isolated(name), ...tags(candidate)), isRated && element("span", "quiet", percent(probability)));
-  const made = button(element("span", "", line, about && directed(element("span", "quiet about", about))), onclick);
-  return Object.assign(made, { title: about });
+  const made = button(element("span", "", line, about && directed(element("span", "quiet about", about))), (event) => {
+    if (event.detail < 2) onclick(); // the second click of a pair would land on the next question
+  });
+  return made;
 }
 
 function pickEntity(title, query, picked, but) {
-  const [label, input] = field("Name or id", { type: "search", value: query });
+  const [label, input] = field("Name or id", { value: query, enterKeyHint: "search" }); // a search field would swallow Escape
   const list = element("ol", "choices"), status = Object.assign(element("p", "quiet"), { role: "status" });
   const search = () => request(queried("search", { q: input.value }), { lane: "search" }).then(({ candidates }) => {
     const found = candidates.filter(({ id }) => id !== but);
@@ -101,14 +104,19 @@ function chooser(question, options, ...more) {
     if (each.id === question.answer) made.classList.add("present"), made.append(element("i", "unseen", "the present answer"));
     return number < 9 ? keyed(`${number + 1}`, made) : made;
   });
-  const outside = keyed("0", choice({ name: NOT_IN_KB, probability: nil }, [], () => decide({ entity: null }, "is not in the knowledge base")));
+  const outside = nil !== null && keyed("0", choice({ name: NOT_IN_KB, probability: nil }, [], () => decide({ entity: null }, "is not in the knowledge base")));
   const actions = element("div", "row actions",
     keyed("/", button("Search", () => pickEntity("Search for its entity", question.text, pick))),
     keyed("N", button("New entity", () => describeEntity("A new entity", "Create", { name: question.text }, create, { withDescription: true }))),
     keyed("X", button("Not a name", () => decide({ is_name: false }, "is not a name"))),
     keyed("W", button("Wrong span", () => correctSpan(question, respan))),
     ...more);
+  const list = element("ol", "choices", ...[...choices, outside].filter(Boolean).map((each) => element("li", "", each)));
+  if (candidates.some(({ description }) => description.length > SHORT_DESCRIPTION)) {
+    const unfold = button("Full descriptions", () => (unfold.ariaPressed = list.classList.toggle("unfolded")));
+    actions.append(Object.assign(keyed("D", unfold), { ariaPressed: false }));
+  }
   everywhere.ariaKeyShortcuts = "E";
   scope.append(Object.assign(element("kbd", "keys", "E"), { ariaHidden: "true" }));
-  return element("div", "", element("ol", "choices", ...[...choices, outside].map((each) => element("li", "", each))), scope, actions);
+  return element("div", "", list, scope, actions);
 }

@@ -8,16 +8,18 @@ views.documents = async ({ q = "", doubtful }) => {
   const row = ({ id, date, opening, mentions, doubt }) => element("li", "entry",
     element("div", "", anchor(address("document", { id }), element("strong", "", isolated(String(id)))), ...tags({ type: date }),
       directed(element("p", "quiet about", opening))),
-    element("p", "size quiet", element("span", "", counted(mentions, "mention")), doubted(doubt)));
+    element("p", "size quiet", element("span", "", counted(mentions, "mention")), doubted({ doubt, mentions })));
   const list = filtered("documents", await read("documents", { q, doubtful }), controls, ["document"], row);
   return { title: "Documents", content: [element("h2", "unseen", "Documents"), ...list] };
 };
 
-function labelOf({ entity, entity_name: name, cluster, score = 1, decided }) {
+function labelOf({ entity, entity_name: name, cluster, score = 1, cluster_score: ofCluster = 1, decided }) {
   const kind = entity ? "linked" : cluster ? "new" : "nil";
+  const now = `${kind === "new" ? "New: " : ""}${name ?? entity ?? NOT_IN_KB}`;
   return {
-    kind: `${kind} ${decided ? "decided" : score < SURE ? "unsure" : ""}`,
-    title: `${kind === "new" ? "New: " : ""}${name ?? entity ?? NOT_IN_KB}, ${decided ? "decided" : percent(score)}`,
+    now,
+    kind: `${kind} ${decided ? "decided" : score * ofCluster < SURE ? "unsure" : ""}`,
+    title: `${now}, ${decided ? "decided" : percent(score * ofCluster)}`,
   };
 }
 
@@ -51,8 +53,8 @@ views.document = async ({ id, at, isCorrected }) => {
     const { question } = await request(queried("mention", { document: found.id, start, end }), { lane: "part" }).catch((error) => (failed(error), {}));
     if (!question) return;
     const close = Object.assign(button("×", leave, "close"), { ariaLabel: "Close" });
-    const { entity, cluster } = text.mentions[number], label = labelOf(text.mentions[number]).title;
-    const now = element("p", "quiet", entity || cluster ? anchor(address("entity", { id: entity ?? cluster }), isolated(label)) : label);
+    const { entity, cluster } = text.mentions[number], label = labelOf(text.mentions[number]).now;
+    const now = element("p", "quiet", "Now: ", entity || cluster ? anchor(address("entity", { id: entity ?? cluster }), isolated(label)) : label);
     panel.replaceChildren(element("h2", "", quoted(question.text)), now, chooser(question, { then: () => redraw({ isCorrected: true }) }), close);
     Object.assign(panel, { inert: false, scrollTop: 0 }).classList.add("open");
     if (narrow.matches) text.marks[number].scrollIntoView({ block: "nearest" });

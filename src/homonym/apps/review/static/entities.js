@@ -12,7 +12,7 @@ views.entities = async ({ q = "", type = "", doubtful }) => {
   const row = (entity) => element("li", "entry",
     element("div", "", anchor(address("entity", { id: entity.id }), element("strong", "", isolated(entity.name))), ...tags(entity),
       element("p", "quiet", ...separated(entity.names.filter((name) => name !== entity.name).map(isolated)))),
-    element("p", "size quiet", element("span", "", sizeOf(entity)), doubted(entity.doubt)));
+    element("p", "size quiet", element("span", "", sizeOf(entity)), doubted(entity)));
   return { title: "Entities", content: [element("h2", "unseen", "Entities"), ...filtered("entities", first, controls, ["entity", "entities"], row)] };
 };
 
@@ -48,15 +48,16 @@ views.entity = async ({ id }) => {
     return element("li", "entry", box, element("div", "", context, element("p", "quiet", ...separated([sure, inDocument(mention)]))));
   }
   const more = (offset) => request(queried("entity", { id, offset })).then(({ entity }) => entity.passages, (error) => (failed(error), []));
-  const facts = [sizeOf(entity), doubted(entity.doubt), !entity.is_cluster && entity.id !== entity.name && element("span", "", "id ", isolated(entity.id))];
+  const facts = [sizeOf(entity), doubted(entity), !entity.is_cluster && entity.id !== entity.name && element("span", "", "id ", isolated(entity.id))];
   return {
     title: entity.name,
     content: [
       element("section", "card", element("h2", "", isolated(entity.name), ...tags(entity)),
-        entity.description && directed(element("p", "", entity.description)),
+        entity.description && directed(element("p", "description", entity.description)),
         element("p", "quiet", ...separated(facts)),
         element("div", "row actions", keyed("R", button("Rename", rename)), keyed("M", button("Merge into another", merge)))),
-      element("h3", "caption", "Mentions: tick those that are someone else"),
+      element("h3", "caption", "Mentions, the least sure first"),
+      element("p", "quiet", "Tick those that are someone else."),
       element("div", "card listing", paged(entity.passages, entity.mentions, more, row)),
       bulk,
     ],
