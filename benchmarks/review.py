@@ -9,12 +9,14 @@ from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
 import homonym
 from benchmarks.linking_lists import SETS
 from benchmarks.measure import arguments, blind, print_table
+from homonym.linking.ranking import stored
 from homonym.verbs.review import open_session
 
 ROUNDS, QUESTIONS = 4, 50
@@ -68,9 +70,10 @@ class Reviewer:
                 assert answers[decision["document"], decision["start"], decision["end"]] == decision["entity"], decision
 
 
-def measure(data: Path, name: str) -> dict:
+def measure(data: Path, defaults: Path, name: str) -> dict:
+    stored.default_rankers.cache_clear()
     warnings.simplefilter("ignore", homonym.HomonymWarning)
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, mock.patch.object(stored, "DEFAULTS", defaults):
         reviewer = Reviewer(data, name, Path(scratch))
         return {order: reviewer.rounds(order) for order in ORDERS}
 
@@ -158,12 +161,15 @@ def main() -> None:
     parser.add_argument("sets", nargs="*", default=list(SETS))
     parser.add_argument("--plot", type=Path, help="a PNG file to write")
     parser.add_argument("--speed", type=int, metavar="MENTIONS")
+    parser.add_argument("--defaults", type=Path, default=stored.DEFAULTS, help="from `tools.ranker --without`")
     options = parser.parse_args()
     if options.speed:
         speed(options.data, options.speed)
         return
     with ProcessPoolExecutor() as pool:
-        results = dict(zip(options.sets, pool.map(partial(measure, options.data), options.sets), strict=True))
+        results = dict(
+            zip(options.sets, pool.map(partial(measure, options.data, options.defaults), options.sets), strict=True)
+        )
     report(results)
     if options.plot:
         plot(results, options.plot)

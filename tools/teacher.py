@@ -19,10 +19,22 @@ from homonym.linking.linker import Request
 from homonym.reviewing.questions import rank_questions
 from homonym.reviewing.runs import make_draft
 from homonym.reviewing.sheet import Sheet
-from homonym.reviewing.teaching import ASKED, WEIGHTS, Teacher, best_rows, compare, learn, log_odds, teach, view_of
+from homonym.reviewing.teaching import (
+    ASKED,
+    VOLUNTEERED,
+    WEIGHTS,
+    Teacher,
+    best_rows,
+    compare,
+    learn,
+    log_odds,
+    teach,
+    view_of,
+)
 
-_MOST_MENTIONS, _SIZES = 12_000, (600, 1500, 4000)
-_ROUNDS = (8, 42, 50, 100)  # questions
+_MOST_MENTIONS, _SIZES = 12_000, (150, 600, 1500, 4000)
+_ROUNDS = (2, 8, 40, 50, 100)  # questions
+_MANNERS = {"asked": 0.6, "random": 0.15, "corrections": 0.25}  # of choosing what to answer
 _SAMPLE = 700  # of the mentions, after each round
 _UNITS, _STEPS, _RATE, _DECAY = 24, 4000, 0.01, 2e-4
 _NO_ANSWER = -9
@@ -62,7 +74,7 @@ def part_of(collection: Collection, size: int, random: np.random.Generator) -> C
     return Collection(sheet._replace(probability=sheet.probability._replace(values=shifted)), collection.gold[rows])
 
 
-def simulate(collection: Collection, teacher: Teacher, random: np.random.Generator, at_random: bool) -> list[Examples]:
+def simulate(collection: Collection, teacher: Teacher, random: np.random.Generator, manner: str) -> list[Examples]:
     (sheet, gold), examples = collection, []
     asked = np.zeros(0, np.int64)
     lesson = learn(sheet.take(asked), gold[asked], asked)
@@ -70,8 +82,14 @@ def simulate(collection: Collection, teacher: Teacher, random: np.random.Generat
         beliefs, is_open = teach(sheet, lesson, teacher), ~np.isin(np.arange(len(gold)), asked)
         best = best_rows(beliefs.bounds, np.where(beliefs.entity < NIL, -1, beliefs.probability))
         queue = rank_questions(sheet, beliefs.entity[best], 1 - beliefs.probability[best], beliefs.taught, is_open).row
-        asked = np.append(asked, (random.permutation(np.flatnonzero(is_open)) if at_random else queue)[:count])
-        lesson = learn(sheet.take(asked), gold[asked], np.full(len(asked), ASKED))
+        if manner != "asked":
+            queue = random.permutation(
+                np.flatnonzero(is_open & ((manner == "random") | (beliefs.entity[best] != gold)))
+            )
+        asked = np.append(asked, queue[:count])
+        lesson = learn(
+            sheet.take(asked), gold[asked], np.full(len(asked), VOLUNTEERED if manner == "corrections" else ASKED)
+        )
         rest = np.sort(random.permutation(np.setdiff1d(np.arange(len(gold)), asked))[:_SAMPLE])
         view = view_of(sheet.take(rest), lesson.calibration.weights)
         mention, answer, features = compare(view, lesson)
@@ -117,10 +135,8 @@ def train(collections: list[Collection], seed: int = 0) -> Teacher:
     for _ in range(2):
         for collection in collections:
             for size in _SIZES:
-                at_random = random.random() < 0.2
-                examples += simulate(
-                    part_of(collection, size, random), teacher or _copier(collection), random, at_random
-                )
+                manner = random.choice(list(_MANNERS), p=list(_MANNERS.values()))
+                examples += simulate(part_of(collection, size, random), teacher or _copier(collection), random, manner)
         teacher = fit(examples, random)
     return teacher
 

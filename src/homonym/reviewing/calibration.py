@@ -57,4 +57,4 @@ def _features(sheet: Sheet) -> Doubles:
 
 
 def _normalised(odds: Doubles, owner: Longs) -> Doubles:
-    return odds / np.maximum(np.bincount(owner, odds), 1e-300)[owner]  # type: ignore[no-any-return]
+    return odds / np.maximum(np.bincount(owner, odds), 1e-300)[owner]

@@ -123,7 +123,7 @@ class ClusterDecisions:
 
     def finish(self, documents: Iterable[Document]) -> Iterator[Document]:
         """Decided ids, names and types are written in."""
-        identities = Identities(self._model and self._model.open()._lexicon)
+        identities = Identities(self._model.open()._lexicon if self._model else None)
         for document in documents:
             for mention in document["mentions"]:
                 if mention.get("entity") is None:

@@ -42,7 +42,7 @@ class Amended(NamedTuple):
 
     @property
     def is_decided(self) -> Bools:
-        return self.said != _UNSAID
+        return np.asarray(self.said != _UNSAID)
 
 
 class Draft:
@@ -192,7 +192,7 @@ class Verdicts:
         if "entity_fields" in mention:
             mention["entity_fields"] = mention["entity_fields"].copy()
         if request.top and "ranking" in old:
-            mention["ranking"] = self._ranking(row, mention)[: request.top]
+            mention |= self._ranking(row, mention)
         if request.explain:
             mention["explanation"] = self._explanation(row, old, mention)
         return mention
@@ -215,15 +215,19 @@ class Verdicts:
             chances[entity] = chances.get(entity, 0) + chance
         return sorted(chances.items(), key=lambda each: -each[1])
 
-    def _ranking(self, row: int, mention: Mention) -> list[Mention]:
+    def _ranking(self, row: int, mention: Mention) -> Mention:
+        """The keys that `top` adds."""
+        identity, sure = int(self.identity[row]), float(self._detection[row])
+        chances, nil = self.candidates(row), float(self.beliefs.probability[self.beliefs.bounds[row + 1] - 1])
         if self.is_decided[row]:
-            return [] if mention["entity"] is None else [{"entity": mention["entity"], "score": 1.0}]
+            chances, nil = [(identity, 1.0)], float(mention["entity"] is None)
         spelled = {self.draft.identities.number(each): each for each in reversed(mention.get("candidates") or ())}
-        ranked = (
-            (spelled.get(entity) or self.keys(mention, entity)["entity"], chance * float(self._detection[row]))
-            for entity, chance in self.candidates(row)[: self.draft.request.top]
-        )
-        return [{"entity": id_, "score": round(score, 4)} for id_, score in ranked if id_ is not None]
+        ranking, names = [], []
+        for entity, chance in chances[: self.draft.request.top]:
+            if (keys := self.keys(mention, entity))["entity"] is not None:
+                ranking.append({"entity": spelled.get(entity, keys["entity"]), "score": round(chance * sure, 4)})
+                names.append(keys.get("entity_name", keys["entity"]))
+        return {"ranking": ranking, "ranking_names": names, "nil_score": round(nil * sure, 4)}
 
     def _explanation(self, row: int, old: Mention, mention: Mention) -> list[Mention]:
         if self.is_decided[row]:

@@ -165,7 +165,7 @@ class Picture:
             for row, key in zip(unseen.tolist(), name[unseen].tolist(), strict=True):
                 if key not in known:
                     known[key] = self.identities.number(cluster_id(fold(self.texts[row])))
-                self.identity[row] = by_name.get((NIL, key), known[key])
+                self.identity[row] = by_name.get((NIL, key)) or known[key]
         self.identity = self.verdicts.follow(self.identity)
 
 

@@ -26,7 +26,7 @@ class RowDecisions:
             )
         rules.problems = [each for each in rules.problems if each.kind != ABSENT]
         rules.report()
-        self._rules, self._identities, self._threshold = rules, Identities(model and model._lexicon), threshold
+        self._rules, self._identities, self._threshold = rules, Identities(model._lexicon if model else None), threshold
         self._votes: dict[str, Counter[str | None]] = defaultdict(Counter)
         for span, ruling in rules.orphans:
             if ruling.target is not UNSET:
@@ -37,7 +37,7 @@ class RowDecisions:
         if (ruling := self._rules.names.get(key := fold(name))) and not (ruling.is_name and ruling.target is UNSET):
             return self._described(ruling.target, name, 1.0) if isinstance(ruling.target, str) else (None, None, 1.0)
         id_, label, score = found
-        if len(votes := self._votes.get(key, {})) == 1:
+        if len(votes := self._votes.get(key, Counter())) == 1:
             ((said, count),) = votes.items()
             sure = round((count + 1) / (count + 2), 4)
             if sure >= self._threshold and (id_ is None or not isinstance(score, float) or score < sure):

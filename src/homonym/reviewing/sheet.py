@@ -23,7 +23,7 @@ Signatures = NDArray[np.uint64]  # a set of keys in each row, as a bit for each
 _WORDS_AROUND, _NAMES_AROUND, _SIGNATURE_WORDS = 12, 4, 4
 _STEM, _SHORTEST_WORD = 5, 4  # letters
 _WORD = re.compile(r"[^\W_]+")
-_ONLY_NIL = np.array([MISSED, NIL]), np.array([0.0, 1.0]), 1.0
+_ONLY_NIL: Any = np.array([MISSED, NIL]), np.array([0.0, 1.0]), 1.0
 
 
 class Sheet(NamedTuple):

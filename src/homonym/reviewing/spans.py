@@ -11,7 +11,7 @@ from msgspec import UNSET
 
 from homonym.kernels.compiled import Bools, Ints, Longs
 from homonym.records import Document, Mention
-from homonym.reviewing.rules import Rules, Ruling, cuts_a_word, fold
+from homonym.reviewing.rules import Rules, Ruling, Rulings, cuts_a_word, fold
 from homonym.storage.tables import bounds_of, owners
 
 
@@ -49,60 +49,66 @@ class Layout:
         self._occurrences: dict[tuple[str, bool], list[tuple[Added, list[int]]]] = {}
 
     def edit(self, rules: Rules) -> Edit:
-        count, rulings = len(self.mentions), list(rules.names.values())
-        kept, ruling = np.ones(count, bool), np.full(count, -1)
+        count = len(self.mentions)
+        edit = Edit([], np.ones(count, bool), np.zeros(count, bool), np.full(count, -1), list(rules.names.values()))
         for spelling in rules.rejected():
-            rows = np.array(self._by_spelling.get(spelling, ()), np.int64)
-            kept[rows] = ~self.searched[self.document[rows]] | [bool(self.mentions[row].get("kept")) for row in rows]
+            for row in self._by_spelling.get(spelling, ()):
+                edit.kept[row] = not self.searched[self.document[row]] or bool(self.mentions[row].get("kept"))
         of_name = {name: number for number, name in enumerate(rules.names)}
         for name in of_name.keys() & self._by_name.keys():
-            kept[self._by_name[name]], ruling[self._by_name[name]] = rules.names[name].is_name, of_name[name]
-
-        added: list[tuple[Added, int]] = []
-        taken: dict[int, list[tuple[int, int]]] = defaultdict(list)  # by decided and added spans
-        refused: set[tuple[int, int, int]] = set()
-        for number, document in enumerate(self.documents):
-            if not rules.cites(document):
-                continue
-            own: dict[tuple[int, int], list[int]] = defaultdict(list)
-            for row in range(self.bounds[number], self.bounds[number + 1]):
-                own[self.mentions[row]["start"], self.mentions[row]["end"]].append(row)
-            decided = rules.rulings_in(document)
-            for (start, end), each in decided.items():
-                by_name = of_name.get(fold(document["text"][start:end]), -1)
-                defers = each.target is UNSET and by_name >= 0 and rulings[by_name].is_name
-                rulings.append(each)
-                which = by_name if defers else len(rulings) - 1
-                if rows := own.get((start, end)):
-                    kept[rows], ruling[rows] = each.is_name, which
-                elif each.is_name:
-                    added.append((Added(number, start, end), which))
-                    for span, rows in own.items() if self.searched[number] else ():
-                        if span[0] < end and start < span[1] and span not in decided:
-                            kept[rows] = False
-                if each.is_name:
-                    taken[number].append((start, end))
-                else:
-                    refused.add((number, start, end))
-
-        sought, attested = rules.sought() if self.searched.any() else {}, np.zeros(count, bool)
-        for spelling in sorted(sought, key=lambda each: (not sought[each], -len(each))):
-            which = of_name.get(fold(spelling), -1)
-            if which >= 0 and not rulings[which].is_name:
-                continue
-            attested[self._by_spelling.get(spelling, [])] = True
-            for span, inner in self._find(spelling, sought[spelling]):
-                if span not in refused and not any(a < span.end and span.start < b for a, b in taken[span.document]):
-                    taken[span.document].append((span.start, span.end))
-                    kept[inner] = False
-                    added.append((span, which))
+            edit.kept[self._by_name[name]], edit.ruling[self._by_name[name]] = rules.names[name].is_name, of_name[name]
+        decided = {number: rules.rulings_in(each) for number, each in enumerate(self.documents) if rules.cites(each)}
+        added: dict[Added, int] = {}
+        for number, rulings in decided.items():
+            added |= self._decide(edit, number, rulings, of_name)
+        added |= self._seek(edit, rules.sought() if self.searched.any() else {}, decided, of_name)
+        kept, attested = (np.append(each, np.ones(len(added), bool)) for each in (edit.kept, edit.is_attested))
         return Edit(
-            [span for span, _ in added],
-            np.append(kept, np.ones(len(added), bool)),
-            np.append(attested, np.ones(len(added), bool)),
-            np.append(ruling, np.array([which for _, which in added], np.int64)),
-            rulings,
+            list(added), kept, attested, np.append(edit.ruling, np.fromiter(added.values(), np.int64)), edit.rulings
         )
+
+    def _decide(self, edit: Edit, number: int, decided: Rulings, of_name: dict[str, int]) -> dict[Added, int]:
+        """Apply one document's rulings. Returns the spans that it lacks, each with its ruling."""
+        own: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for row in range(self.bounds[number], self.bounds[number + 1]):
+            own[self.mentions[row]["start"], self.mentions[row]["end"]].append(row)
+        added = {}
+        for (start, end), ruling in decided.items():
+            which = of_name.get(fold(self.documents[number]["text"][start:end]), -1)
+            if ruling.target is not UNSET or which < 0 or not edit.rulings[which].is_name:
+                which = len(edit.rulings)
+                edit.rulings.append(ruling)
+            if (start, end) in own:
+                edit.kept[own[start, end]], edit.ruling[own[start, end]] = ruling.is_name, which
+            elif ruling.is_name:
+                added[Added(number, start, end)] = which
+                for span, rows in own.items() if self.searched[number] else ():
+                    if span[0] < end and start < span[1] and span not in decided:
+                        edit.kept[rows] = False
+        return added
+
+    def _seek(
+        self, edit: Edit, sought: dict[str, bool], decided: dict[int, Rulings], of_name: dict[str, int]
+    ) -> dict[Added, int]:
+        """The further spans that decided spellings have in raw text. Decided spans, then longer ones, come first."""
+        taken, added = defaultdict[int, list[tuple[int, int]]](list), {}
+        for number, rulings in decided.items():
+            taken[number] = [span for span, ruling in rulings.items() if ruling.is_name]
+        for spelling in sorted(sought, key=lambda each: (not sought[each], -len(each))):
+            if (which := of_name.get(fold(spelling), -1)) >= 0 and not edit.rulings[which].is_name:
+                continue
+            edit.is_attested[self._by_spelling.get(spelling, [])] = True
+            for span, inner in self._find(spelling, sought[spelling]):
+                number, start, end = span
+                # A name that was decided for itself is not swallowed by a mere suggestion.
+                if (start, end) in decided.get(number, ()) or (
+                    not sought[spelling] and (edit.ruling[inner] >= 0).any()
+                ):
+                    continue
+                if not any(low < end and start < high for low, high in taken[number]):
+                    taken[number].append((start, end))
+                    edit.kept[inner], added[span] = False, which
+        return added
 
     @cached_property
     def _raw(self) -> tuple[str, list[int], Ints]:

@@ -27,6 +27,7 @@ ASKED, VOLUNTEERED, UNTOLD, IN_BULK = range(4)
 
 _MOST_ANSWERS = 6  # that a mention finds under one key
 _CONTENDER = 0.02
+_NEW_ALIAS = 8  # in the training files, nine in ten mentions of such a name agree with its first answer
 _FEWEST_CONFIRMED = 0.12  # below this share, answers of untold origin are taken for corrections
 _PAIRS_AT_ONCE = 1 << 15
 
@@ -107,6 +108,7 @@ def teach(sheet: Sheet, lesson: Lesson, teacher: Teacher | None = None) -> Belie
     view, teacher = view_of(sheet, lesson.calibration.weights), teacher or default_teacher()
     mention, answer, features = compare(view, lesson)
     odds = np.exp(np.concatenate([np.zeros(0), *(log_odds(teacher, each) for each in features)]))
+    odds = np.maximum(odds, _odds_of_a_new_alias(view, lesson, mention, answer))
     keys, pair = np.unique(row_keys(mention, lesson.entity[answer]), return_inverse=True)
     mass, row = np.bincount(pair, odds, len(keys)), look_up(view.key, keys)
     probability = view.probability.copy()
@@ -116,6 +118,16 @@ def teach(sheet: Sheet, lesson: Lesson, teacher: Teacher | None = None) -> Belie
     total = 1 + np.bincount(mention, odds, len(sheet.start))
     entity = key.astype(np.int32).astype(np.int64)
     return Beliefs(group_rows(key >> 32, len(total)), entity, probability / total[key >> 32], 1 - 1 / total)
+
+
+def _odds_of_a_new_alias(view: View, lesson: Lesson, mention: Longs, answer: Longs) -> Doubles:
+    """A name that the linker calls NIL for want of the right candidate, such as a nickname, follows its answers if
+    they agree. The training data has too few such names for the network to learn that."""
+    said, same_name = lesson.entity[answer], view.sheet.name[mention] == lesson.answers.name[answer]
+    opinion = np.unique(row_keys(mention, said), return_inverse=True)[1]
+    is_undisputed = np.bincount(opinion, same_name)[opinion] == np.bincount(mention, same_name)[mention]
+    applies = same_name & is_undisputed & (view.best[mention] == NIL) & (view.chance(mention, said) < _CONTENDER)
+    return applies * _NEW_ALIAS * view.confidence[mention] ** 2  # type: ignore[no-any-return]
 
 
 def log_odds(teacher: Teacher, features: Floats) -> Floats:
@@ -134,7 +146,7 @@ def compare(view: View, lesson: Lesson) -> tuple[Longs, Longs, Iterator[Floats]]
     opinion = np.unique(row_keys(mention, said[answer]), return_inverse=True)[1]
     on_name, agreeing = np.bincount(mention, same_name)[mention], np.bincount(opinion, same_name)[opinion]
     in_all, seconding = np.bincount(mention)[mention], np.bincount(opinion)[opinion]
-    surprise = np.mean(known.best != said) if len(said) else 0
+    surprise = ((known.best != said).sum() + 4) / (len(said) + 10)
 
     def features(some: slice) -> Floats:
         m, a = mention[some], answer[some]

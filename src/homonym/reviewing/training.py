@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import UNSET
 
+from homonym.formats.inputs import each_input
 from homonym.formats.options import ReadOptions
 from homonym.kb.build.sources import Shards, Sources, write_shards
 from homonym.kb.shards import shard_of_documents, shard_of_entities
@@ -24,7 +25,7 @@ def write_decided_shards(
     with read_ahead(decisions, sources.whole("documents"), options) as reading:
         reading.rules.report()
         if reading.options is None:  # they wait in a temporary file
-            streams = sources.streams | {"documents": iter(reading.inputs)}
+            streams = sources.streams | {"documents": iter(each_input(reading.inputs))}
             sources = dataclasses.replace(sources, documents=[], streams=streams, are_read=True)
         shards = write_shards(job, sources, options, columns, functools.partial(_annotate, reading.rules))
     further = job.map("Decisions", dict, list(_further_shards(reading)))

@@ -14,6 +14,7 @@ from homonym.kb.build import sources
 from homonym.runtime import job
 from homonym.runtime.dask import Cluster
 from homonym.verbs import train
+from tests.reviewing.village import LETTERS, answers, place
 from tests.runtime.scale.runs import hidden, manifest
 
 distributed = pytest.importorskip("distributed")
@@ -110,3 +111,13 @@ def test_records_are_linked_through_files(scheduler, model, texts, tmp_path, tra
     assert answers == homonym.link(model, texts, top=2)
     assert traffic and b"topic3" not in traffic
     assert hidden(tmp_path) == []
+
+
+def test_decisions_give_what_they_give_on_threads(scheduler, model, tmp_path):
+    decisions = [
+        place("a", "Aunt Izzy") | {"entity": "Vellin (band)"},
+        {"mentions": [place("d", "Dorn Halvik"), place("g", "Edda Marn")], "cluster": "glazier", "label": "D. H."},
+    ]
+    remote = homonym.resolve(model, LETTERS, decisions=decisions, scheduler=scheduler, work_dir=tmp_path)
+    assert remote == homonym.resolve(model, LETTERS, decisions=decisions)
+    assert (answers(remote)["c", "Aunt Izzy"], answers(remote)["e", "Dorn Halvik"]) == ("Vellin (band)", "glazier")
