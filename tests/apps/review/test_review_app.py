@@ -115,7 +115,7 @@ def test_entities_are_filtered_renamed_split_and_merged(page, app):
     page.keyboard.insert_text("Old Vellin")
     page.keyboard.press("Enter")
     settled(page, "is now")
-    page.check("input >> nth=1")
+    page.check("[aria-label^='Vellin, in c ']")
     page.click("text=Split off")
     page.keyboard.insert_text("Port Sarn")
     page.keyboard.press("Enter")
@@ -168,6 +168,12 @@ def test_another_tabs_answer_is_kept_and_the_conflict_is_shown(page, app):
     with page.expect_download() as download:
         page.click("[aria-label='Table of mentions: CSV']")
     assert next(csv.DictReader(io.StringIO(download.value.path().read_text("utf-8-sig"))))["entity"] == "p3"
+
+
+def test_a_new_entity_does_not_replace_another_tabs_answer(app):
+    app.post("/api/decide", json={"decision": LORN | {"entity": "p3"}, "seen": 0}).raise_for_status()
+    app.post("/api/create", json={"subject": LORN, "label": "Orsa Lorn", "seen": 0}).raise_for_status()
+    assert [problem["kind"] for problem in app.get("/api/problems").json()["items"]] == ["conflict"]
 
 
 def test_an_answer_that_cannot_be_written_is_not_confirmed(page, app):

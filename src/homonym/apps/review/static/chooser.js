@@ -91,7 +91,7 @@ function chooser(question, options, ...more) {
   };
   const pick = ({ id, name }) => decide({ entity: id }, `is ${isolatedText(name)}`);
   const create = (label, type, description) => {
-    const subject = everywhere.checked ? { name: question.text } : { mentions: [place], ...asked() };
+    const subject = everywhere.checked ? { name: question.text } : { ...place, ...asked() };
     change("create", { subject, label, type, description }, said(`is the new entity ${isolatedText(label)}`), options);
   };
   const respan = (span, text) => {

@@ -15,7 +15,7 @@ views.documents = async ({ q = "", doubtful }) => {
 
 function labelOf({ entity, entity_name: name, cluster, score = 1, cluster_score: ofCluster = 1, decided }) {
   const kind = entity ? "linked" : cluster ? "new" : "nil";
-  const now = `${kind === "new" ? "New: " : ""}${name ?? entity ?? NOT_IN_KB}`;
+  const now = `${name ?? entity ?? NOT_IN_KB}${kind === "new" ? " (new)" : ""}`;
   return {
     now,
     kind: `${kind} ${decided ? "decided" : score * ofCluster < SURE ? "unsure" : ""}`,
