@@ -38,10 +38,10 @@ function mainReasons(explanation) {
 }
 
 function reasonsList(explanation) {
-  const said = ({ signal, detail }) => sentence(detail ?? signal);
+  const said = ({ signal, detail }) => sentence(detail ?? signal).replace(/\.$/, "");
   const items = mainReasons(explanation).map((reason) => {
     const against = reason.weight < 0, words = reason.words?.slice(0, WORDS_SHOWN).map(({ word }) => isolated(word)) ?? [];
-    const text = element("p", "", against && element("b", "", "But "), against ? reason.detail ?? reason.signal : said(reason), ".");
+    const text = element("p", "", against && element("b", "", "Against: "), said(reason), ".");
     return element("li", against ? "against" : "for", text, words.length > 0 && element("p", "words", ...words));
   });
   const ofCluster = explanation.filter(isOfCluster).map((reason) => {

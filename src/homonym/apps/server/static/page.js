@@ -95,7 +95,7 @@ function choose(number) {
   $("detail").replaceChildren(
     ...describe(mention),
     element("h3", "caption", "Candidates"),
-    sharesList(candidates(mention), mention.nil_score, mention.entity),
+    sharesList(candidates(mention), mention.nil_score ?? (mention.entity === null ? mention.score : undefined), mention.entity),
     element("h3", "caption", "Why"),
     reasonsList(mention.explanation),
   );
@@ -118,9 +118,9 @@ function describe(mention) {
 }
 
 // Only their descriptions tell namesakes apart.
-function candidates({ ranking = [], ranking_names: names = [] }) {
+function candidates({ ranking = [], ranking_names: names = [], entity: answer, entity_name: answerName }) {
   return ranking.map(({ entity, score }, number) => {
-    const name = names[number] ?? entity;
+    const name = names[number] ?? (entity === answer && answerName || entity);
     if (names.indexOf(name) === names.lastIndexOf(name)) return { entity, score, name };
     const about = element("span", "quiet", entity);
     lookUp(entity, `candidate ${number}`, ({ description }) => {
