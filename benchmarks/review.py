@@ -1,9 +1,8 @@
-"""A simulated reviewer answers questions from the gold file. With --speed: how long a review takes to follow one."""
+"""A simulated reviewer answers questions from the gold file."""
 
 import json
 import random
 import tempfile
-import time
 import warnings
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -114,58 +113,12 @@ def plot(results: dict, path: Path) -> None:
     figure.savefig(path, dpi=100)
 
 
-def speed(data: Path, mentions: int) -> None:
-    """On copies of schnitzler's letters, with 200 answers given. The peer is linking them again."""
-    warnings.simplefilter("ignore", homonym.HomonymWarning)
-    with tempfile.TemporaryDirectory() as scratch:
-        reviewer = Reviewer(data, "schnitzler", Path(scratch))
-        letters, file = list(homonym.read(reviewer.blind)), Path(scratch, "decisions.jsonl")
-        copies = range(-(-mentions // len(reviewer.mentions)))
-        documents = [
-            each | {"id": f"{n} {each['id']}", "text": f"{each['text']} {n}"} for n in copies for each in letters
-        ]
-
-        def answer(question: dict) -> dict:
-            gold = reviewer.mentions[question["document"].split()[1], question["start"], question["end"]]
-            return {key: question[key] for key in ("document", "start", "end")} | {"entity": gold["entity"]}
-
-        times = [time.perf_counter()]
-        homonym.link(reviewer.model, documents, workers=1)
-        times.append(time.perf_counter())
-        session = open_session(reviewer.model, documents, file, workers=1)
-        times.append(time.perf_counter())
-        file.write_text("".join(json.dumps(answer(question)) + "\n" for question in session.questions(200)))
-        laps, (question,) = [], session.questions(1, wait=True)
-        for _ in range(10):
-            started = time.perf_counter()
-            session.decide(answer(question))
-            (question,) = session.questions(1)
-            shown = time.perf_counter()
-            session.progress()
-            laps.append((shown - started, time.perf_counter() - started))
-        linking, opening = np.diff(times)
-        rows = {"linking again": [linking] * 2, "opening the review": [opening] * 2}
-        for name, seconds in zip(("the next question", "the whole collection"), np.transpose(laps), strict=True):
-            rows[name] = [np.median(seconds), seconds.max()]
-        print_table(
-            [f"{session.progress()['mentions']:,} mentions", "median, s", "slowest, s", "to linking again"],
-            (
-                [name, f"{median:.3f}", f"{most:.3f}", f"{median / linking:.3f}"]
-                for name, (median, most) in rows.items()
-            ),
-        )
-
-
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("sets", nargs="*", default=list(SETS))
     parser.add_argument("--plot", type=Path, help="a PNG file to write")
-    parser.add_argument("--speed", type=int, metavar="MENTIONS")
     parser.add_argument("--defaults", type=Path, default=stored.DEFAULTS, help="from `tools.ranker --without`")
     options = parser.parse_args()
-    if options.speed:
-        speed(options.data, options.speed)
-        return
     with ProcessPoolExecutor() as pool:
         results = dict(
             zip(options.sets, pool.map(partial(measure, options.data, options.defaults), options.sets), strict=True)

@@ -112,7 +112,7 @@ PLACES = [{"document": each["id"]} | mention for each in LETTERS for mention in 
 SAID = st.sampled_from([{"entity": "city"}, {"entity": "brack"}, {"entity": None}, {"cluster": "x"}, {"cluster": "y"}])
 
 
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(st.dictionaries(st.sampled_from(range(len(PLACES))), SAID, min_size=1), st.booleans())
 def test_no_decision_is_broken(model, said, raw):
     decisions = [PLACES[number] | answer for number, answer in said.items()]

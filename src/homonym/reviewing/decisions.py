@@ -82,7 +82,9 @@ def parse_decision(record: object, place: str) -> Decision:
         raise InputError(f"{place}: expected a decision such as {_FORMS}.")
     try:
         encoded = to_json(record)
-        given = msgspec.json.decode(encoded) | {"place": place}
+        # An exported table has null for every key that a line lacks.
+        given = {k: v for k, v in msgspec.json.decode(encoded).items() if v is not None or k == "entity"}
+        given["place"] = place
         if given.keys() & set(_OF_A_SPAN[:3]):
             msgspec.convert(span := {key: given[key] for key in _OF_A_SPAN if key in given}, Span, strict=False)
             given = given | {"mentions": [span], "name": None}

@@ -11,7 +11,7 @@ import numpy as np
 from homonym.kb.shards import NIL
 from homonym.kernels.compiled import Doubles, Longs
 from homonym.names.naming import choose_names
-from homonym.records import Mention
+from homonym.records import Document, Mention
 from homonym.reviewing.draft import Verdicts
 from homonym.reviewing.identities import cluster_id
 from homonym.reviewing.questions import Queue, rank_questions
@@ -102,6 +102,9 @@ class Picture:
         """For each entry, the words of its id and names."""
         names = (" ".join([entry["id"], entry["name"], *entry["names"]]) for entry in self.entries.values())
         return [" ".join(["", *search_words(each)]) for each in names]
+
+    def document_of(self, row: int) -> Document:
+        return self.verdicts.draft.layout.documents[int(self.amended.document[row])]
 
     def exemplar(self, number: int) -> int:
         """A sure mention of an entity or a cluster."""

@@ -21,9 +21,9 @@ import contextlib
 import secrets
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -44,20 +44,16 @@ from homonym.reviewing.decisions import (
 )
 from homonym.reviewing.draft import Draft, Verdicts
 from homonym.reviewing.identities import FOREIGN, Identities, cluster_id
-from homonym.reviewing.picture import Clusters, Picture, search_words
+from homonym.reviewing.picture import Clusters, Picture
 from homonym.reviewing.questions import estimate_wrong
 from homonym.reviewing.rules import Problem, Rules, fold, in_force
 from homonym.reviewing.runs import make_draft, unknown_entities
 from homonym.reviewing.sheet import read_sheet
+from homonym.reviewing.showing import Json, candidate_of, matching, passage_in, passage_of, place_of, question_of
 from homonym.reviewing.spans import Layout
 from homonym.runtime.executor import Executor
 from homonym.storage.files import PathLike
 
-Json = dict[str, Any]
-
-_PASSAGE = 200  # characters on each side
-_CANDIDATES, _CLUSTERS = 8, 4
-_LEAST_SHOWN = 0.001
 _DOUBTFUL = 0.1
 
 
@@ -118,18 +114,18 @@ class Session:
                 break
             name = fold(picture.texts[row])
             if name not in answered and (name, int(picture.identity[row])) not in self._skipped:
-                found.append(self._question(picture, int(row)) | {"settles": int(settles)})
+                found.append(question_of(picture, int(row)) | {"settles": int(settles)})
         return self.questions(count, wait=True) if is_behind and not found and not wait else found
 
     def question_at(self, place: Json) -> Json:
         """The same for any mention, without `settles`. A span that is no mention gets the KB's matches for its text."""
         picture, span = self._current(), completing.checked_place(place, self._by_id)
         if (row := self._row(picture, span)) is not None:
-            return self._question(picture, row)
-        passage = _passage(self._by_id[str(span["document"])][0], span["start"], span["end"])
+            return question_of(picture, row)
+        passage = passage_in(self._by_id[str(span["document"])][0], span["start"], span["end"])
         return passage | {
             "answer": None,
-            "candidates": self.search(passage["text"], _CANDIDATES),
+            "candidates": self.search(passage["text"]),
             "nil_probability": None,
         }
 
@@ -150,10 +146,10 @@ class Session:
             ranking = self.model._link([document], Request(top=limit)).documents[0]["mentions"][0]["ranking"]
             ids = [each["entity"] for each in ranking]
             ids = [query, *ids] if self.model.entity(query) else ids
-        met = [each["id"] for each in _matching(picture, query) if each["id"] not in ids] if query.strip() else []
+        met = [each["id"] for each in matching(picture, query) if each["id"] not in ids] if query.strip() else []
         met = met[: max(limit - len(ids), limit // 3)]
         numbers = picture.verdicts.follow(picture.identities.numbers([*ids[: limit - len(met)], *met]))
-        return [self._candidate(picture, number, None) for number in dict.fromkeys(numbers.tolist())]
+        return [candidate_of(picture, number, None) for number in dict.fromkeys(numbers.tolist())]
 
     # Decisions
 
@@ -218,7 +214,7 @@ class Session:
             each for each in homes if self.model is None or picture.identities.is_cluster(each, picture.amended.rules)
         ]
         rest = [
-            self._place(picture, row) for each in clusters for row in picture.members[each].tolist() if row not in rows
+            place_of(picture, row) for each in clusters for row in picture.members[each].tolist() if row not in rows
         ]
         said = {
             "mentions": list(places),
@@ -256,7 +252,7 @@ class Session:
         Each has `id`, `is_cluster`, `name`, `type`, its `names` as written, the counts `mentions`, `documents` and
         `decided`, and `doubt`: how many of its mentions are probably wrong.
         """
-        found = [each for each in _matching(self._current(), query) if type in (None, "", each["type"])]
+        found = [each for each in matching(self._current(), query) if type in (None, "", each["type"])]
         if doubtful:
             return sorted((each for each in found if each["doubt"] >= _DOUBTFUL), key=lambda each: -each["doubt"])
         return found
@@ -267,12 +263,11 @@ class Session:
         number = self._number(picture, id)
         rows = picture.members.get(number, np.zeros(0, np.int64))[offset : offset + limit].tolist()
         passages = [
-            self._passage(picture, row)
-            | {"score": picture.score(row), "decided": bool(picture.verdicts.is_decided[row])}
+            passage_of(picture, row) | {"score": picture.score(row), "decided": bool(picture.verdicts.is_decided[row])}
             for row in rows
         ]
         entry = picture.entries.get(number) or {"names": [], "mentions": 0, "documents": 0, "decided": 0, "doubt": 0.0}
-        return entry | self._candidate(picture, number, None) | {"passages": passages}
+        return entry | candidate_of(picture, number, None) | {"passages": passages}
 
     def documents(self) -> list[Json]:
         """Each one's `id`, `date`, `opening` words, number of `mentions`, and `doubt`."""
@@ -384,7 +379,7 @@ class Session:
             return decision
         decision = {key: value for key, value in decision.items() if key != "entity"} | {"cluster": target}
         if not is_tied and number in picture.members and "mentions" not in decision:
-            like = self._place(picture, picture.exemplar(number))
+            like = place_of(picture, picture.exemplar(number))
             decision |= {} if like.items() <= decision.items() else {"like": like}
         return decision
 
@@ -392,7 +387,7 @@ class Session:
         """The mentions that only the clusterer's id, which does not last, ties to a cluster."""
         number = self._number(picture, id_)
         rows = picture.members.get(number, np.zeros(0, np.int64))
-        return [self._place(picture, row) for row in rows[picture.verdicts.identity[rows] == NIL].tolist()]
+        return [place_of(picture, row) for row in rows[picture.verdicts.identity[rows] == NIL].tolist()]
 
     def _number(self, picture: Picture, id_: str) -> int:
         number = int(picture.verdicts.follow(picture.identities.numbers([id_]))[0])
@@ -405,71 +400,6 @@ class Session:
         spans = ((row, picture.amended.mentions[row]) for row in rows.tolist())
         return next((row for row, m in spans if (m["start"], m["end"]) == (place["start"], place["end"])), None)
 
-    def _place(self, picture: Picture, row: int) -> Json:
-        mention, document = picture.amended.mentions[row], self._draft.layout.documents[picture.amended.document[row]]
-        return {"document": document["id"], "start": mention["start"], "end": mention["end"]}
-
-    def _passage(self, picture: Picture, row: int) -> Json:
-        mention = picture.amended.mentions[row]
-        return _passage(self._draft.layout.documents[picture.amended.document[row]], mention["start"], mention["end"])
-
-    def _question(self, picture: Picture, row: int) -> Json:
-        verdicts, mention = picture.verdicts, picture.amended.mentions[row]
-        likely = [each for each in verdicts.candidates(row)[:_CANDIDATES] if each[1] >= _LEAST_SHOWN]
-        own = int(picture.identity[row])
-        if self.model is None and own >= 0:
-            likely = [(own, picture.score(row))]
-        candidates = [self._candidate(picture, number, round(chance, 4), mention) for number, chance in likely]
-        others = [number for number in dict.fromkeys([own, *picture.clusters_like(row)]) if number >= 0]
-        others = [number for number in others if number not in dict(likely)][:_CLUSTERS]
-        nil = round(float(verdicts.beliefs.probability[verdicts.beliefs.bounds[row + 1] - 1]), 4)
-        keys = verdicts.keys(mention, own)
-        return self._passage(picture, row) | {
-            "answer": keys["entity"] or keys.get("cluster"),
-            "candidates": candidates + [self._candidate(picture, number, None, mention) for number in others],
-            "nil_probability": nil if self.model else None,
-        }
-
-    def _candidate(self, picture: Picture, number: int, chance: float | None, mention: Mention | None = None) -> Json:
-        keys = picture.verdicts.keys(mention or {}, number)
-        id_, name, type_ = keys["entity"] or keys["cluster"], keys.get("entity_name"), keys.get("type")
-        description = picture.amended.rules.descriptions.get(id_, {}).get("description")
-        if self.model is not None and number < self.model._lexicon.size:
-            record = self.model._lexicon.describe(number)
-            description = (
-                description or record.get("description") or ", ".join(map(str, (record.get("fields") or {}).values()))
-            )
-        elif number in picture.members:
-            rows = picture.members[number]
-            passage = self._passage(picture, picture.exemplar(number))
-            description = description or f"…{passage['before'][-60:]}{passage['text']}{passage['after'][:60]}…"
-            name, type_ = (
-                name or max(map(picture.texts.__getitem__, rows[:50]), key=len),
-                type_ or picture.type_of(rows[0]),
-            )
-        return {
-            "id": id_,
-            "name": name or id_,
-            "description": description or "",
-            "type": type_,
-            "is_cluster": keys["entity"] is None,
-            "probability": chance,
-        }
-
 
 def _unlinked(documents: Sequence[Document], request: Request) -> Linked:
     return Linked(list(documents), [])
-
-
-def _passage(document: Document, start: int, end: int) -> Json:
-    text = document["text"]
-    around = {"before": text[max(start - _PASSAGE, 0) : start], "after": text[end : end + _PASSAGE]}
-    return {"document": document["id"], "start": start, "end": end, "text": text[start:end]} | around
-
-
-def _matching(picture: Picture, query: str) -> list[Json]:
-    """Each word of the query starts a word of the id or of a name."""
-    found: Collection[Json] = picture.entries.values()
-    if words := [f" {word}" for word in search_words(query)]:
-        found = [each for each, text in zip(found, picture.searchable, strict=True) if all(w in text for w in words)]
-    return sorted(found, key=lambda each: -each["mentions"])
