@@ -20,7 +20,7 @@ def review(
     inputs: Inputs,
     *,
     decisions: PathLike,
-    questions: int = 50,
+    questions: int,
     options: ReadOptions | None = None,
     workers: int | None = None,
 ) -> list[dict[str, Any]]:

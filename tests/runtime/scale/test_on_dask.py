@@ -113,6 +113,7 @@ def test_records_are_linked_through_files(scheduler, model, texts, tmp_path, tra
     assert hidden(tmp_path) == []
 
 
+@pytest.mark.filterwarnings("ignore:.*the model has no entity")
 def test_decisions_give_what_they_give_on_threads(scheduler, model, tmp_path):
     decisions = [
         place("a", "Aunt Izzy") | {"entity": "Vellin (band)"},

@@ -1,4 +1,3 @@
-import importlib
 from pathlib import Path
 from typing import Annotated
 
@@ -16,21 +15,23 @@ from homonym.storage.store import MANIFEST
 
 @with_read_options
 def command(
-    inputs: Annotated[
-        list[Path],
-        typer.Argument(metavar="[MODEL] INPUT...", help="A model's folder, if any, and files or folders of documents."),
-    ],
+    *,
+    model: Annotated[
+        Path | None, typer.Argument(metavar="[MODEL]", help="A model's folder. Leave it out to review clusters.")
+    ] = None,
+    inputs: Annotated[list[Path] | None, typer.Argument(metavar="INPUT", help="Files or folders of documents.")] = None,
     decisions: Annotated[Path, typer.Option(metavar="FILE", help="Where the answers are kept. It may be new.")],
     questions: Annotated[
         int | None, typer.Option(metavar="N", help="Print the N most useful questions as JSON Lines, and exit.")
     ] = None,
     port: Annotated[int, typer.Option(metavar="N", help="The port to listen on. 0 takes a free one.")] = 8000,
     workers: Workers = None,
-    *,
     options: ReadOptions,
 ) -> None:
     """Correct links and clusters in the browser. Each answer is applied to the whole collection."""
-    model, documents = (inputs[0], inputs[1:]) if (inputs[0] / MANIFEST).is_file() else (None, inputs)
+    documents = inputs or []
+    if model is not None and not (model / MANIFEST).is_file():
+        model, documents = None, [model, *documents]
     if not documents:
         raise SettingsError("There is nothing to review. Name files or folders of documents after the model.")
     if questions is not None:
@@ -40,9 +41,9 @@ def command(
         with open_output(None) as stream:
             write_lines(asked, stream)
         return
+    from homonym.apps.review import serve_review
     from homonym.reviewing.decisions import check_appendable
     from homonym.verbs.review import open_session
 
     check_appendable(decisions)
-    serve_review = importlib.import_module("homonym.apps.review").serve_review
     serve_review(open_session(model, documents, decisions, options=options, workers=workers), port)
