@@ -14,6 +14,7 @@ COMMANDS = {name: parameters for name, parameters in command_parameters() if nam
 ONLY_FLAGS = {
     "link": {"text"},
     "resolve": {"text"},
+    "review": {"port"},  # Python has no browser part
     "evaluate": {"json"},
     "solve": {"output"},
 }

@@ -134,8 +134,10 @@ def _spacy():
 def _result_keys(model, scratch):
     documents = [{"id": str(number), "text": text} for number, text in enumerate(_NOTES)]
     resolved = homonym.resolve(model, documents, state=scratch / "state", top=2, explain=True)
+    decided = homonym.link(model, documents[0], decisions={"document": "0", "start": 0, "end": 1, "entity": None})
     results = {
-        "mention": [mention for document in resolved for mention in document["mentions"]],
+        "question": homonym.review(model, documents, decisions=scratch / "decisions.jsonl", questions=50),
+        "mention": [mention for document in [*resolved, *decided] for mention in document["mentions"]],
         "cluster": resolved.clusters,
         "change": homonym.cluster(state=scratch / "state", withdraw=["0", "1"]).changes,
         "entity": model.entity("Vellin (band)"),
