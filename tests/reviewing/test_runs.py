@@ -65,6 +65,11 @@ def test_spans_are_removed_added_and_moved(model, letters):
     assert list(answers(homonym.cluster(letters[:3], decisions=decisions))) == [("a", "harbour"), ("b", "Tamm")]
 
 
+def test_a_decided_span_may_end_inside_a_word(model):
+    linked = homonym.link(model, RAW[0], decisions=[place("a", "harb") | {"entity": "port"}])
+    assert answers(linked)["a", "harb"] == "port"
+
+
 def test_a_quoted_decision_teaches_without_its_document(model):
     quoted = IZZY | {"text": "Aunt Izzy", "before": "met ", "after": " at"}
     assert answers(homonym.link(model, RAW[2], decisions=[quoted])) == {("c", "Aunt Izzy"): "brack"}

@@ -247,11 +247,10 @@ def _locate(span: Span, document: Document) -> tuple[int, int] | None:
     """Where the span is now. It is followed only if its text and that on both sides stand in just one place."""
     text, start, end = document["text"], span.start, span.end
     if span.text is None:
-        if end > len(text):
-            return None
-        fits = text[start:end] == text[start:end].strip() and not (cuts_a_word(text, start) or cuts_a_word(text, end))
-        is_given = not fits and any((m["start"], m["end"]) == (start, end) for m in document.get("mentions") or ())
-        return (start, end) if fits or is_given or (not document.get("mentions") and _is_affixed(text, span)) else None
+        # It may end inside a word, as `Vellin` does in `Vellins`.
+        fits = end <= len(text) and text[start:end] == text[start:end].strip() and not cuts_a_word(text, start)
+        is_marked = ((mention["start"], mention["end"]) == (start, end) for mention in document.get("mentions") or ())
+        return (start, end) if fits or any(is_marked) else None
     passage = span.before + span.text + span.after
     if (
         start >= len(span.before)
@@ -262,11 +261,6 @@ def _locate(span: Span, document: Document) -> tuple[int, int] | None:
     if passage != span.text and (found := text.find(passage)) >= 0 and text.find(passage, found + 1) < 0:
         return found + len(span.before), found + len(span.before) + len(span.text)
     return (start, end) if text[start:end] == span.text and end <= len(text) else None
-
-
-def _is_affixed(text: str, span: Span) -> bool:
-    """As `Vellin` in `Vellins`, which a person may well mean."""
-    return not cuts_a_word(text, span.start) and text[span.start : span.end] == text[span.start : span.end].strip()
 
 
 def _changed(span: Span, decision: Decision, text: str, place: tuple[int, int] | None) -> Problem:

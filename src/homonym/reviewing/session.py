@@ -54,6 +54,8 @@ from homonym.reviewing.spans import Layout
 from homonym.runtime.executor import Executor
 from homonym.storage.files import PathLike
 
+__all__ = ["Json", "Session"]
+
 _DOUBTFUL = 0.1
 
 

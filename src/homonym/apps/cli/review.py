@@ -31,7 +31,7 @@ def command(
     """Correct links and clusters in the browser. Each answer is applied to the whole collection."""
     documents = inputs or []
     if model is not None and not (model / MANIFEST).is_file():
-        model, documents = None, [model, *documents]
+        documents, model = [model, *documents], None
     if not documents:
         raise SettingsError("There is nothing to review. Name files or folders of documents after the model.")
     if questions is not None:
