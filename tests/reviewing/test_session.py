@@ -37,7 +37,7 @@ def test_an_answer_is_on_disk_and_can_be_changed_and_undone(session, file, monke
     monkeypatch.setattr(os, "fsync", lambda _: synced.append(file.read_text()))
     first = session.decide(mention | {"entity": "brack"})
     assert json.loads(synced[0]) == first and first["text"] == "Aunt Izzy"
-    assert session.questions()[0]["text"] != "Aunt Izzy"
+    assert not any(mention.items() <= question.items() for question in session.questions(50))
     assert session.decide(mention | {"entity": "tamm"})["replaces"] == [first["id"]]
     assert (session.entity("tamm")["mentions"], session.problems()) == (4, [])
     assert session.undo()["entity"] == "tamm" and session.entity("brack")["decided"] == 1
