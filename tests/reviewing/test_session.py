@@ -6,7 +6,7 @@ import pytest
 
 import homonym
 from homonym.verbs.review import open_session
-from tests.reviewing.village import LETTERS, RAW, answers, place, saved
+from tests.reviewing.village import LETTERS, RAW, answers, marked, place, saved
 
 
 @pytest.fixture
@@ -110,3 +110,25 @@ def test_an_empty_collection_has_no_questions(model, file):
     for each in (model, None):
         session = open_session(each, [{"id": "a", "text": ""}], file, workers=1)
         assert (session.questions(), session.entities(), session.progress()["wrong"]) == ([], [], 0)
+
+
+LUCASES = [
+    marked("a", "[Sir William Lucas] bowed. [Sir William] sat, [Sir William] rose, and [Sir William] left."),
+    marked("b", "[Mr. Collins] wrote, and [Mr. Collins] came."),
+]
+
+
+@pytest.mark.parametrize("how", ["answer", "move"])
+def test_a_corrected_mention_does_not_take_its_whole_cluster_along(file, how):
+    session = open_session(None, LUCASES, file, workers=1)
+    william, collins = (each["id"] for each in session.entities())
+    moved = {"document": "a"} | LUCASES[0]["mentions"][how == "move"]
+    session.split([moved], into=collins) if how == "move" else session.decide(moved | {"entity": collins})
+    more = [*LUCASES, marked("c", "[Mr. Collins] stayed.")]
+    for results in (
+        session.results(),
+        homonym.cluster(more, decisions=file, workers=1),
+        open_session(None, more, file, workers=1).results(),
+    ):
+        clusters = [m["cluster"] == collins for document in results for m in document["mentions"]]
+        assert clusters[:4] == [how == "answer", how == "move", False, False] and all(clusters[4:])

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -21,6 +21,7 @@ from homonym.records import Document, needs_search
 from homonym.reviewing.identities import Identities, cluster_id
 from homonym.reviewing.rules import Rules, Ruling, fold
 from homonym.reviewing.spans import edited
+from homonym.reviewing.spreading import spread
 from homonym.storage.tables import to_strings
 
 _CLUSTER_ID = re.compile(r"new:[0-7][0-9a-f]{15}")
@@ -103,16 +104,8 @@ class ClusterDecisions:
         self, ids: Longs, label: Longs, mentions: Mentions, answers: Answers, rows: Longs | None
     ) -> tuple[Longs, Answers]:
         """`answers` are those of the mentions at `rows`, or of all."""
-        votes: dict[int, Counter[int]] = defaultdict(Counter)
-        by_name: dict[tuple[int, int], int] = {}
-        for row in np.flatnonzero(label >= 0).tolist():
-            votes[int(ids[row])][int(label[row])] += 1
-            by_name[int(ids[row]), int(mentions.exact[row])] = int(label[row])
-        new = np.array(ids)
-        for row in np.flatnonzero(np.isin(ids, list(votes))).tolist():
-            new[row] = (
-                by_name.get((int(ids[row]), int(mentions.exact[row]))) or votes[int(ids[row])].most_common(1)[0][0]
-            )
+        said = spread(ids, mentions.exact, label)
+        new = np.where(said >= 0, said, ids)
         for old, target in self._rules.merged.items():
             new[new == _number(old)] = _number(target)
         new = np.where((label == _NO_ENTITY) & np.isin(new, self._entities), ids, new)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from homonym.reviewing.draft import Verdicts
 from homonym.reviewing.identities import cluster_id
 from homonym.reviewing.questions import Queue, rank_questions
 from homonym.reviewing.rules import fold
+from homonym.reviewing.spreading import spread
 from homonym.storage.tables import group_bounds
 
 _WORD = re.compile(r"[^\W_]+")
@@ -107,8 +108,10 @@ class Picture:
         return self.verdicts.draft.layout.documents[int(self.amended.document[row])]
 
     def exemplar(self, number: int) -> int:
-        """A sure mention of an entity or a cluster."""
-        return int(max(self.members[number][:100], key=self.score))
+        """A sure mention of the commonest name of an entity or a cluster."""
+        rows = self.members[number]
+        names, counts = np.unique(self.amended.sheet.name[rows], return_counts=True)
+        return int(max(rows[self.amended.sheet.name[rows] == names[counts.argmax()]][:100], key=self.score))
 
     def score(self, row: int) -> float:
         return round(float(self.verdicts.score[row] * self._cluster_score[row]), 4)
@@ -146,30 +149,35 @@ class Picture:
         seen joins others of its name."""
         amended, decided, name = self.amended, self.verdicts.is_decided, self.amended.sheet.name
         machine = np.pad(clusters.number, (0, len(name) - len(clusters.number)), constant_values=NIL)
-        labels: dict[int, Counter[int]] = defaultdict(Counter)
-        by_name: dict[tuple[int, int], int] = {}
+        label = np.full(len(name), NIL)
         for row in np.flatnonzero(decided & self.kept & (self.identity >= 0)).tolist():
-            label, decision = int(self.identity[row]), amended.edit.rulings[amended.edit.ruling[row]].decision
-            if not decision.apart_from and (not self.has_model or self.identities.is_cluster(label, amended.rules)):
-                labels[int(machine[row])][label] += 1
-                by_name[int(machine[row]), int(name[row])] = by_name[NIL, int(name[row])] = label
-        labels.pop(NIL, None)
+            is_cluster = not self.has_model or self.identities.is_cluster(int(self.identity[row]), amended.rules)
+            if is_cluster and not self._is_split_off(row):
+                label[row] = self.identity[row]
+        by_name = dict(zip(name[label >= 0].tolist(), label[label >= 0].tolist(), strict=True))
+        said, clustered = np.full(len(name), NIL), np.flatnonzero((machine >= 0) & self.kept)
+        said[clustered] = spread(machine[clustered], name[clustered], label[clustered])
         rows = np.flatnonzero(self.identity == NIL)
+        for row in rows[decided[rows] & (said[rows] >= 0)].tolist():
+            if not self.identities.is_cluster(int(said[row]), amended.rules):
+                said[row] = NIL  # it was said not to be in the KB
         self._cluster_score[rows] = np.append(clusters.score, 0.5)[np.where(machine[rows] >= 0, rows, -1)]
-        self.identity[rows] = machine[rows]
-        for row in rows[np.isin(machine[rows], list(labels))].tolist():
-            own = int(machine[row])
-            self.identity[row] = by_name.get((own, int(name[row]))) or labels[own].most_common(1)[0][0]
-            if decided[row] and not self.identities.is_cluster(int(self.identity[row]), amended.rules):
-                self.identity[row] = own  # it was said not to be in the KB
+        self.identity[rows] = np.where(said[rows] >= 0, said[rows], machine[rows])
         if len(unseen := rows[machine[rows] < 0]):
             seen = rows[machine[rows] >= 0]
             known = dict(zip(name[seen].tolist(), self.identity[seen].tolist(), strict=True))
             for row, key in zip(unseen.tolist(), name[unseen].tolist(), strict=True):
                 if key not in known:
                     known[key] = self.identities.number(cluster_id(fold(self.texts[row])))
-                self.identity[row] = by_name.get((NIL, key)) or known[key]
+                self.identity[row] = by_name.get(key, known[key])
         self.identity = self.verdicts.follow(self.identity)
+
+    def _is_split_off(self, row: int) -> bool:
+        decision = self.amended.edit.rulings[self.amended.edit.ruling[row]].decision
+        place = str(self.document_of(row)["id"]), self.amended.mentions[row]["start"]
+        return bool(decision.apart_from) and not (
+            decision.like and (decision.like.document, decision.like.start) == place
+        )
 
 
 def search_words(text: str) -> list[str]:

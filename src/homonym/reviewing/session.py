@@ -207,8 +207,10 @@ class Session:
         mentions = [place for id_ in [*ids, into] for place in self._unanchored(picture, id_)]
         return self.decide({"entity": into, "merges": ids} | ({"mentions": mentions} if mentions else {}), seen=seen)
 
-    def split(self, places: Sequence[Json], label: str | None = None, *, seen: int | None = None) -> Json:
-        """These mentions are someone else than the others of their entity or cluster. They become a new cluster."""
+    def split(
+        self, places: Sequence[Json], label: str | None = None, into: str | None = None, *, seen: int | None = None
+    ) -> Json:
+        """These mentions are someone else than the others of their entity or cluster: `into`, or a new cluster."""
         picture = self._current()
         rows = {self._row(picture, completing.checked_place(place, self._by_id)) for place in places}
         homes = sorted({int(picture.identity[row]) for row in rows if row is not None})
@@ -220,7 +222,7 @@ class Session:
         ]
         said = {
             "mentions": list(places),
-            "cluster": cluster_id(secrets.token_hex()),
+            **({"entity": into} if into else {"cluster": cluster_id(secrets.token_hex())}),
             "apart_from": rest,
             "label": label,
         }
@@ -380,9 +382,10 @@ class Session:
                 raise InputError(f"There is no entity {target!r} in the model.")
             return decision
         decision = {key: value for key, value in decision.items() if key != "entity"} | {"cluster": target}
-        if not is_tied and number in picture.members and "mentions" not in decision:
+        if not is_tied and number in picture.members:
             like = place_of(picture, picture.exemplar(number))
-            decision |= {} if like.items() <= decision.items() else {"like": like}
+            is_listed = like.items() <= decision.items() or like in (decision.get("mentions") or ())
+            decision |= {} if is_listed else {"like": like}
         return decision
 
     def _unanchored(self, picture: Picture, id_: str) -> list[Json]:

@@ -70,6 +70,7 @@ class Merge(Change):
 class Split(Change):
     places: Annotated[list[Place], Meta(min_length=1)]
     label: str = ""
+    into: str = ""
 
 
 class Renaming(Change):
@@ -186,7 +187,7 @@ def merge(session: Session, asked: Merge) -> Json:
 
 @_route("POST", Split)
 def split(session: Session, asked: Split) -> Json:
-    return session.split(msgspec.to_builtins(asked.places), asked.label, seen=asked.seen)
+    return session.split(msgspec.to_builtins(asked.places), asked.label, asked.into, seen=asked.seen)
 
 
 @_route("POST", Renaming)

@@ -26,7 +26,7 @@ views.entity = async ({ id }) => {
     change("merge", { id: entity.id, into: other.id }, `${name} is ${isolatedText(other.name)}`);
   }, entity.id);
   const move = () => pickEntity("Move them to", [...chosen][0].text, (other) => {
-    change("decide", { decision: { mentions: places(), entity: other.id } }, `${some()} moved to ${isolatedText(other.name)}`);
+    change("split", { places: places(), into: other.id }, `${some()} moved to ${isolatedText(other.name)}`);
   }, entity.id);
   const split = () => {
     const [label, input] = field("The new entity’s name", { value: [...chosen][0].text });
