@@ -11,6 +11,7 @@ from homonym.linking.linker import Request
 from homonym.linking.runs import batches
 from homonym.reviewing.runs import ModelWithDecisions, make_draft
 from homonym.reviewing.teaching import ASKED, UNTOLD, VOLUNTEERED, learn
+from tests.apps.server.running import running
 from tests.reviewing.village import ENTITIES, LETTERS, RAW, answers, marked, place, saved
 
 IZZY = place("a", "Aunt Izzy") | {"entity": "brack"}
@@ -185,6 +186,18 @@ def test_a_served_model_follows_its_file(model, tmp_path):
     file.write_text("{")
     with pytest.raises(homonym.ModelError, match="line 1"):
         served.refreshed()
+
+
+def test_a_server_resolves_by_the_requests_own_ids(model):
+    decisions = [
+        place("a", "Vellin") | {"document": 1, "entity": "band"},
+        {"name": "Dorn Halvik", "cluster": "glazier"},
+    ]
+    documents = [RAW[0] | {"id": 1}, {"text": RAW[0]["text"]}, RAW[3]]
+    with running(ModelWithDecisions(model, decisions)) as client:
+        found = client.post("/resolve", json={"documents": documents}).raise_for_status().json()["documents"]
+    assert [each["mentions"][0].get("decided") for each in found] == [True, None, True]
+    assert (found[0]["mentions"][0]["entity"], found[2]["mentions"][0]["cluster"]) == ("band", "glazier")
 
 
 def test_answers_correct_the_odds_of_nil_but_corrections_alone_do_not(model):

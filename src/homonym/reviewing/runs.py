@@ -172,6 +172,12 @@ class ModelWithDecisions(Model):
         except InputError as error:
             raise ModelError(str(error)) from error
 
+    def for_resolving(self, documents: Sequence[Document]) -> tuple[Model, list[str], Inputs]:
+        """The model, ids and decisions to resolve a request with. An id that no decision cites is its place there."""
+        cited = cited_documents(self._rules.decisions)
+        ids = [str(each["id"]) if str(each.get("id")) in cited else f"#{n}" for n, each in enumerate(documents)]
+        return self._plain, ids, [each.record for each in self._rules.lines]
+
     def entity(self, id: str | int) -> Entity | None:
         entity, said = super().entity(self._rules.follow(str(id))), {}
         if entity is not None:

@@ -13,6 +13,7 @@ from homonym.apps.server.service import Job, Options
 from homonym.apps.server.wire import Received, answer, checked, json_reply, parse_form, received, service_of
 from homonym.errors import InputError
 from homonym.records import Document, check_document
+from homonym.reviewing.runs import ModelWithDecisions
 
 router = APIRouter(tags=["homonym"])
 
@@ -67,8 +68,11 @@ async def resolve(request: Request) -> Response:
         documents, options, reply = _parse_several(sent)
         limits.check_size(documents, detailed=True)
         # Clustering sees only the texts' places in the request, so that ids may be anything, as in /batch.
-        numbered = [document | {"id": str(number)} for number, document in enumerate(documents)]
-        results = resolve(catalogue.model, numbered, workers=1, **options._asdict()) if documents else []
+        model, ids, decisions = catalogue.model, list(map(str, range(len(documents)))), None
+        if isinstance(model, ModelWithDecisions):
+            model, ids, decisions = model.for_resolving(documents)
+        numbered = [document | {"id": id_} for id_, document in zip(ids, documents, strict=True)]
+        results = resolve(model, numbered, decisions=decisions, workers=1, **options._asdict()) if documents else []
         service.metrics.count_batch(results)
         return reply(catalogue, [d | {"mentions": r["mentions"]} for d, r in zip(documents, results, strict=True)])
 
