@@ -176,6 +176,9 @@ def test_match_follows_decided_names(model):
     assert [row["entity_name"] for row in matched] == ["Ysolde Brack", None, "Ysolde Brack", "Ysolde Brack"]
     grouped = homonym.match(None, rows, column="who", decisions=[{"name": "Ysolde Brack", "entity": "b"}])
     assert [row["entity"] == "b" for row in grouped] == [False, False, True, True]
+    own = homonym.match(None, rows, column="who")[2]["entity"]
+    parted = [{"name": "Ysolde Brack", "entity": own}, {"name": "Brack, Ysolde", "entity": "b"}]
+    assert [row["entity"] for row in homonym.match(None, rows, column="who", decisions=parted)][2:] == [own, "b"]
 
 
 def test_a_served_model_follows_its_file(model, tmp_path):

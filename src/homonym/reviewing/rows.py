@@ -8,7 +8,7 @@ from msgspec import UNSET
 from homonym.formats.rejects import warn
 from homonym.model.model import Model
 from homonym.reviewing.identities import Identities
-from homonym.reviewing.rules import ABSENT, Rules, fold
+from homonym.reviewing.rules import ABSENT, Rules, Ruling, fold
 from homonym.reviewing.runs import unknown_entities
 
 Answer = tuple[object, ...]  # an id, its name and a score
@@ -34,10 +34,10 @@ class RowDecisions:
 
     def answer(self, name: str, found: Sequence[object]) -> Answer:
         """A decided name holds. Mentions of it that were all decided alike outweigh any less sure match."""
-        if (ruling := self._rules.names.get(key := fold(name))) and not (ruling.is_name and ruling.target is UNSET):
+        if ruling := self._ruling(name):
             return self._described(ruling.target, name, 1.0) if isinstance(ruling.target, str) else (None, None, 1.0)
         id_, label, score = found
-        if len(votes := self._votes.get(key, Counter())) == 1:
+        if len(votes := self._votes.get(fold(name), Counter())) == 1:
             ((said, count),) = votes.items()
             sure = round((count + 1) / (count + 2), 4)
             if sure >= self._threshold and (id_ is None or not isinstance(score, float) or score < sure):
@@ -51,12 +51,16 @@ class RowDecisions:
         answers = {name: self.answer(name, found) for name, found in groups.items()}
         given: dict[object, dict[object, object]] = defaultdict(dict)
         for name, (id_, label, _) in answers.items():
-            if id_ is not None and id_ != groups[name][0]:
+            if id_ is not None and (id_ != groups[name][0] or self._ruling(name)):
                 given[groups[name][0]].setdefault(id_, label)
         for name, (id_, _, score) in answers.items():
             if id_ == groups[name][0] and len(given.get(id_, ())) == 1:
                 answers[name] = (*next(iter(given[id_].items())), score)
         return answers
+
+    def _ruling(self, name: str) -> Ruling | None:
+        ruling = self._rules.names.get(fold(name))
+        return None if ruling and ruling.is_name and ruling.target is UNSET else ruling
 
     def _described(self, id_: str, name: object, score: object) -> Answer:
         keys = self._identities.keys(self._identities.number(id_), self._rules)
