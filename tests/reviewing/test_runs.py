@@ -161,6 +161,25 @@ def test_clusters_are_merged_split_named_and_identified(model, tmp_path):
         homonym.cluster(LETTERS, decisions=[merged], constraints=[{"cannot_link": [d, g]}])
 
 
+def test_a_merged_entity_gives_way_under_every_verb(model):
+    decisions = [{"cluster": "rower", "merges": ["tamm"]}, {"entity": "port", "merges": ["city"]}]
+    for results in (
+        homonym.link(model, LETTERS, decisions=decisions),
+        homonym.resolve(model, LETTERS, decisions=decisions, workers=1),
+        homonym.cluster(homonym.link(model, LETTERS), decisions=decisions, workers=1),
+    ):
+        vellin, tamm = results[0]["mentions"][0], results[1]["mentions"][1]
+        assert vellin["entity"] == "port" and vellin.get("entity_name") in ("Port Vellin", None)
+        assert (tamm["entity"], tamm["cluster"], tamm.get("entity_name")) == (None, "rower", None)
+
+
+def test_a_states_changes_have_the_decided_ids(tmp_path):
+    homonym.cluster(LETTERS[3:], state=tmp_path / "state", workers=1)
+    decisions = [{"name": "Edda Marn", "cluster": "baker"}]
+    (change,) = homonym.cluster(LETTERS[0], state=tmp_path / "state", decisions=decisions, workers=1).changes
+    assert change["into"] == ["baker"] == [each["cluster"] for each in change["moved"]]
+
+
 def test_training_learns_the_names_and_the_new_entities(tmp_path):
     decisions = [IZZY, {"name": "Dorn Halvik", "cluster": "glazier", "label": "Halvik, Dorn"}]
     model = homonym.train(iter(LETTERS), tmp_path / "model", entities=ENTITIES, decisions=decisions, workers=1)

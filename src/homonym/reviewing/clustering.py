@@ -18,6 +18,7 @@ from homonym.kernels.compiled import Longs
 from homonym.linking.descriptions import as_given
 from homonym.model.handle import Handle
 from homonym.records import Document, needs_search
+from homonym.reviewing.draft import DECIDED
 from homonym.reviewing.identities import Identities, cluster_id
 from homonym.reviewing.rules import Rules, Ruling, fold
 from homonym.reviewing.spans import edited
@@ -25,6 +26,7 @@ from homonym.reviewing.spreading import spread
 from homonym.storage.tables import to_strings
 
 _CLUSTER_ID = re.compile(r"new:[0-7][0-9a-f]{15}")
+_OF_THE_LINK = ("ranking", "ranking_names", "nil_score", "explanation")
 _NO_ENTITY = -2  # a label: decided not to be in the KB, in whichever cluster
 _MOST_NAMESAKES = 100  # decided clusters with one word in their names that the search keeps apart
 
@@ -118,18 +120,34 @@ class ClusterDecisions:
         """Decided ids, names and types are written in."""
         identities = Identities(self._model.open()._lexicon if self._model else None)
         for document in documents:
-            for mention in document["mentions"]:
-                if mention.get("entity") is None:
+            for number, mention in enumerate(document["mentions"]):
+                if (entity := mention.get("entity")) is None:
                     id_ = self._ids.get(mention["cluster"])
-                else:
-                    id_ = self._rules.follow(mention["entity"])
-                    id_ = id_ if self._model is None and id_text(_number(id_)) in self._ids else None
+                elif (id_ := self._rules.follow(entity)) != entity:
+                    own = {key: mention[key] for key in _OF_THE_LINK if key in mention and self._model is not None}
+                    mention = document["mentions"][number] = as_given(mention) | own
+                elif self._model is not None or id_text(_number(id_)) not in self._ids:
+                    id_ = None
                 if id_ is not None:
                     mention |= identities.keys(identities.number(id_), self._rules)
                     if mention["entity"] is not None and "cluster_score" in mention:
                         mention["score"] = mention.pop("cluster_score")
                         del mention["cluster"]
+                    if mention.get("decided") and "explanation" in mention:
+                        mention["explanation"] = [DECIDED.copy()]
             yield document
+
+    def rename(self, changes: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        """A state's changes, with the ids that the output has."""
+
+        def renamed(record: dict[str, Any]) -> dict[str, Any]:
+            return record | {"cluster": self._ids.get(record["cluster"], record["cluster"])}
+
+        return [
+            renamed(each)
+            | {"into": [self._ids.get(id_, id_) for id_ in each["into"]], "moved": list(map(renamed, each["moved"]))}
+            for each in changes
+        ]
 
     def describe(self, clusters: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
         for cluster in clusters:

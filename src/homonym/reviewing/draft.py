@@ -24,6 +24,7 @@ from homonym.text.tokens import hash_strings
 Link = Callable[[Sequence[Document], Request], Linked]
 
 SIGNAL = "decisions"
+DECIDED = {"signal": SIGNAL, "weight": 0.0, "detail": "A person decided this."}
 _UNSAID = -3
 _WINDOW = 300  # characters on each side of a span that the linker had missed
 _SURE_OF_A_SPELLING = 0.95  # that one which was accepted is a name elsewhere; by rule, not fitted
@@ -129,7 +130,9 @@ class Draft:
 class Verdicts:
     """Every mention's answer."""
 
-    def __init__(self, draft: Draft, amended: Amended, lesson: Lesson) -> None:
+    def __init__(self, draft: Draft, amended: Amended, lesson: Lesson, *, before_clustering: bool = False) -> None:
+        """Clustering gives every mention without an entity its own answer. So `before_clustering`, an entity that was
+        merged into a cluster stays, for `ClusterDecisions.finish` to replace."""
         self.draft, self.amended, self.lesson = draft, amended, lesson
         sheet, rules, identities = amended.sheet, amended.rules, draft.identities
         self.beliefs: Beliefs = teach(sheet, lesson)
@@ -149,6 +152,9 @@ class Verdicts:
             if (kept := amended.mentions[row].get("entity")) is not None:
                 identity[row] = identities.number(kept)
         self.identity: Longs = self.follow(identity)
+        for row in np.flatnonzero(self.identity != identity).tolist() if before_clustering else ():
+            if identities.is_cluster(int(self.identity[row]), rules):
+                self.identity[row] = identity[row]
         self._keys: dict[int, Mention] = {NIL: {"entity": None}}
         self._rules = rules
 
@@ -231,7 +237,7 @@ class Verdicts:
 
     def _explanation(self, row: int, old: Mention, mention: Mention) -> list[Mention]:
         if self.is_decided[row]:
-            return [{"signal": SIGNAL, "weight": 0.0, "detail": "A person decided this."}]
+            return [DECIDED.copy()]
         if mention["entity"] != old.get("entity"):
             return [{"signal": SIGNAL, "weight": 0.0, "detail": "Decisions on other mentions point to this answer."}]
         reasons, before, after = list(old.get("explanation", ())), old.get("score", 1.0), mention["score"]

@@ -140,7 +140,8 @@ class DecidingLinker:
         identities.numbers(self._foreign)  # as the lesson numbers them
         layout = Layout(linked.documents, list(map(needs_search, documents)))
         draft = Draft(layout, read_sheet(linked.documents), model._link, request, identities)
-        return linked._replace(documents=Verdicts(draft, draft.amend(self._rules), self._lesson).documents())
+        verdicts = Verdicts(draft, draft.amend(self._rules), self._lesson, before_clustering=request.all_names)
+        return linked._replace(documents=verdicts.documents())
 
 
 def linker_for(model: Model, reading: Reading, request: Request) -> Handle | DecidingLinker:

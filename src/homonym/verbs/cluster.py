@@ -149,6 +149,7 @@ def cluster(
         result._describe = functools.partial(_describe, decided, ids, mentions, vectors, vocabulary)
         if old is not None:
             result.changes = space.call(list_changes, old.verdicts.cluster, now.verdicts.cluster, ids, mentions)
+            result.changes = decided.rename(result.changes) if decided else result.changes
         if output is not None:
             spool.write(answers, output, format or "")
         if clusters is not None:
