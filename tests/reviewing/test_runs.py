@@ -15,6 +15,7 @@ from tests.apps.server.running import running
 from tests.reviewing.village import ENTITIES, LETTERS, RAW, answers, marked, place, saved
 
 IZZY = place("a", "Aunt Izzy") | {"entity": "brack"}
+EDITED = {"id": "i", "text": "Tamm", "partly_marked": True, "mentions": [{"start": 0, "end": 4, "entity": "tamm"}]}
 
 
 @pytest.mark.parametrize("letters", [LETTERS, RAW], ids=["given", "raw"])
@@ -32,10 +33,20 @@ def test_a_decision_about_something_else_changes_nothing(model, tmp_path):
     letters = [
         *LETTERS,
         {"id": "h", "text": "Vellin", "mentions": [{"start": 0, "end": 6, "candidates": ["band"]}]},
+        EDITED,
     ]
     plain = homonym.link(model, letters, **how)
     assert homonym.link(model, letters, decisions=tmp_path / "new.jsonl", **how) == plain
     assert homonym.link(model, letters, decisions=[{"name": "Zork", "is_name": False}], **how) == plain
+
+
+def test_top_has_its_keys_on_every_answer_and_a_later_run_drops_the_mark(model):
+    decisions = [IZZY, place("a", "Vellin") | {"entity": None}, {"name": "Tamm", "entity": "brack"}]
+    linked = homonym.link(model, [*LETTERS, EDITED], decisions=decisions, top=2)
+    for mention in (each for document in linked for each in document["mentions"]):
+        assert len(mention["ranking_names"]) == len(mention["ranking"]) and 0 <= mention["nil_score"] <= 1
+    assert linked[-1]["mentions"][0]["ranking_names"] == ["Ysolde Brack"]
+    assert not any("decided" in each for document in homonym.link(model, linked[:-1]) for each in document["mentions"])
 
 
 def test_a_name_holds_wherever_no_mention_says_otherwise(model):

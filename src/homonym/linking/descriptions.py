@@ -11,7 +11,7 @@ from homonym.records import Mention
 from homonym.storage.tables import to_strings
 
 _ANSWERS = frozenset(
-    ("entity_name", "entity_type", "entity_fields", "ranking", "ranking_names", "nil_score", "explanation")
+    ("entity_name", "entity_type", "entity_fields", "ranking", "ranking_names", "nil_score", "explanation", "decided")
 )
 
 

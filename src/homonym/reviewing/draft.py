@@ -190,16 +190,16 @@ class Verdicts:
         if is_decided or keys["entity"] is not None:
             given = {key: value for key, value in given.items() if key not in ("cluster", "cluster_score", "kept")}
         mention = with_answer(given, keys | {"score": score})
-        mention.pop("decided", None)
         if is_decided:
             mention |= {"decided": True} | ({"cluster_score": 1.0} if "cluster" in keys else {})
         elif old.get("kept"):
             mention["kept"] = True
         if "entity_fields" in mention:
             mention["entity_fields"] = mention["entity_fields"].copy()
-        if request.top and "ranking" in old:
+        is_answered = is_decided or self.amended.sheet.is_open[row]  # and not an editor's link
+        if request.top and is_answered:
             mention |= self._ranking(row, mention)
-        if request.explain:
+        if request.explain and is_answered:
             mention["explanation"] = self._explanation(row, old, mention)
         return mention
 
