@@ -125,6 +125,17 @@ def test_a_line_that_is_no_decision_is_named(model, tmp_path, line):
         homonym.link(model, LETTERS, decisions=file)
 
 
+def test_any_id_may_be_a_number(model):
+    decisions = [
+        place("d", "Dorn Halvik") | {"document": 0, "cluster": 0, "id": 0},
+        place("d", "Dorn Halvik") | {"document": "0", "cluster": 1.0, "replaces": [0]},
+        {"cluster": 2, "merges": [1]},
+        {"cluster": 3, "merges": [2], "id": 4},
+        {"undo": 4},
+    ]
+    assert answers(homonym.link(model, LETTERS[3] | {"id": 0}, decisions=decisions)) == {(0, "Dorn Halvik"): "2"}
+
+
 PLACES = [{"document": each["id"]} | mention for each in LETTERS for mention in each["mentions"]]
 SAID = st.sampled_from([{"entity": "city"}, {"entity": "brack"}, {"entity": None}, {"cluster": "x"}, {"cluster": "y"}])
 

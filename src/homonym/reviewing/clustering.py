@@ -157,7 +157,7 @@ class ClusterDecisions:
     def _split(
         self, rulings: dict[int, Ruling], rows: dict[tuple[str, tuple[int, int]], int], texts: list[str]
     ) -> list[tuple[int, int]]:
-        moved: dict[str | int, dict[str, int]] = defaultdict(dict)
+        moved: dict[str, dict[str, int]] = defaultdict(dict)
         for row, ruling in rulings.items():
             moved[ruling.decision.id][texts[row]] = row
         return [

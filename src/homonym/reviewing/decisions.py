@@ -21,6 +21,7 @@ from homonym.storage.files import STANDARD_STREAM, PathLike, write_error
 
 _FORMS = '{"document": "a", "start": 15, "end": 21, "entity": "city"} or {"name": "Aunt Izzy", "entity": "brack"}'
 _OF_A_SPAN = ("document", "start", "end", "text", "before", "after")
+_IDS = ("entity", "cluster", "merges", "id", "replaces", "undo")
 
 
 class Span(msgspec.Struct):
@@ -44,7 +45,7 @@ class Decision(msgspec.Struct):
     mentions: list[Span] = []
     name: str | None = None
     # What it says of that.
-    entity: str | int | UnsetType | None = UNSET
+    entity: str | UnsetType | None = UNSET
     cluster: str | None = None
     is_name: bool | None = None
     instead_of: tuple[int, int] | None = None
@@ -56,7 +57,7 @@ class Decision(msgspec.Struct):
     type: str | None = None
     description: str | None = None
     # Its history.
-    id: str | int = ""
+    id: str = ""
     replaces: list[str] = []
     undo: str | None = None
     asked: bool | None = None
@@ -73,7 +74,7 @@ class Decision(msgspec.Struct):
         """The id of its entity or cluster, or None for "not in the KB"."""
         if self.entity is UNSET or self.entity is None:
             return self.cluster or self.entity
-        return str(self.entity)
+        return self.entity
 
 
 def parse_decision(record: object, place: str) -> Decision:
@@ -84,7 +85,7 @@ def parse_decision(record: object, place: str) -> Decision:
         encoded = to_json(record)
         # An exported table has null for every key that a line lacks.
         given = {k: v for k, v in msgspec.json.decode(encoded).items() if v is not None or k == "entity"}
-        given["place"] = place
+        given |= {key: _as_ids(given[key]) for key in _IDS if key in given} | {"place": place}
         if given.keys() & set(_OF_A_SPAN[:3]):
             msgspec.convert(span := {key: given[key] for key in _OF_A_SPAN if key in given}, Span, strict=False)
             given = given | {"mentions": [span], "name": None}
@@ -95,8 +96,15 @@ def parse_decision(record: object, place: str) -> Decision:
     if problem := _problem(decision):
         raise InputError(f"{place}: {problem} Write a decision as {_FORMS}.")
     digest = hashlib.blake2b(msgspec.json.encode(msgspec.json.decode(encoded), order="sorted"), digest_size=6)
-    decision.id, decision.record = str(decision.id or digest.hexdigest()), record
+    decision.id, decision.record = decision.id or digest.hexdigest(), record
     return decision
+
+
+def _as_ids(value: object) -> object:
+    """An id may be a number, which a table writes as 7.0."""
+    if isinstance(value, list):
+        return list(map(_as_ids, value))
+    return str(value).removesuffix(".0") if type(value) in (int, float) else value
 
 
 def _problem(decision: Decision) -> str | None:
@@ -139,7 +147,7 @@ def read_decisions(sources: Inputs) -> list[Decision]:
                     if isinstance(item, Bad):  # --skip-bad is for documents: a decision is never dropped
                         raise InputError(f"{item.place}: {item.cause}")
                     decisions.append(parse_decision(item.record, item.place))
-    by_id: dict[str | int, list[Decision]] = {}
+    by_id: dict[str, list[Decision]] = {}
     for decision in decisions:  # a line that was copied and changed keeps its id, and still counts
         if all(decision.record != other.record for other in by_id.setdefault(decision.id, [])):
             by_id[decision.id].append(decision)

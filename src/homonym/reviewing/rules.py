@@ -115,7 +115,7 @@ class Rules:
                 found = document["text"][span.start : span.end][:80]
                 message = f"{decision.place}: the document {span.document!r} marks no mention from {span.start} to "
                 message += f"{span.end}, where it has {found!r}. If its text has changed, mend the decision."
-                problems.append(Problem(UNMARKED, message, [str(decision.id)]))
+                problems.append(Problem(UNMARKED, message, [decision.id]))
             if place is not None:
                 said += self._said(decision, span, place)
         return self._settle(said, problems)
@@ -171,7 +171,7 @@ class Rules:
                 self.orphans.append((span, ruling))
                 self.spellings[span.text].append(ruling)
         message = f"{spans[0][1].place}: the document {id_!r} is not in the input."
-        self.problems.append(Problem(ABSENT, message, list(dict.fromkeys(str(each.id) for _, each in spans))))
+        self.problems.append(Problem(ABSENT, message, list(dict.fromkeys(each.id for _, each in spans))))
 
     def _settle(self, said: Iterable[tuple[K, Ruling]], problems: list[Problem]) -> dict[K, Ruling]:
         rivals: dict[K, list[Ruling]] = defaultdict(list)
@@ -267,11 +267,11 @@ def _changed(span: Span, decision: Decision, text: str, place: tuple[int, int] |
     where = f"{decision.place}: the text of the document {span.document!r} has changed, or the offsets are wrong:"
     if place is not None:
         message = f"{where} {span.text!r} is now at {place[0]}, not {span.start}. The decision is applied there."
-        return Problem(MOVED, message, [str(decision.id)])
+        return Problem(MOVED, message, [decision.id])
     found = repr(text[span.start : span.end][:80]) if span.end <= len(text) else "beyond its end"
     wanted = "" if span.text is None else f", not {span.text[:80]!r}"
     message = f"{where} {span.start} to {span.end} is {found}{wanted}. The decision is stale, and is not applied."
-    return Problem(STALE, message, [str(decision.id)])
+    return Problem(STALE, message, [decision.id])
 
 
 def _subject(decision: Decision, subject: Any) -> str:
@@ -283,4 +283,4 @@ def _subject(decision: Decision, subject: Any) -> str:
 
 def _conflict(earlier: Decision, later: Decision, subject: str) -> Problem:
     message = f"{later.place} conflicts with {earlier.place} about {subject}. The later one holds; remove one of them."
-    return Problem(CONFLICT, message, [str(earlier.id), str(later.id)])
+    return Problem(CONFLICT, message, [earlier.id, later.id])

@@ -116,7 +116,7 @@ def unknown_entities(rules: Rules, model: Model) -> list[Problem]:
             UNKNOWN,
             f"{decisions[0].place}: the model has no entity {id_!r}. The decision holds all the same; "
             "check the id, or add the entity.",
-            [str(each.id) for each in decisions],
+            [each.id for each in decisions],
         )
         for id_, decisions in unknown.items()
     ]

@@ -182,7 +182,7 @@ class Session:
         """Take back a decision, by default this session's last, and wait for the collection. Returns the decision, or
         None if there is none in force."""
         with self._writing:
-            standing = {str(each.id): each for each in in_force(self._read())}
+            standing = {each.id: each for each in in_force(self._read())}
             id = id or next((each for each in reversed(self._own) if each in standing), None)
             if id not in standing:
                 return None
