@@ -174,6 +174,9 @@ def test_clusters_are_merged_split_named_and_identified(model, tmp_path):
     merged = {"mentions": [d, g], "cluster": "glazier", "label": "D. Halvik", "type": "craftsman"}
     result = homonym.resolve(model, LETTERS, decisions=[merged], state=tmp_path / "state")
     assert [m["entity_name"] for each in result[3:] for m in each["mentions"]] == ["D. Halvik"] * 4
+    again = homonym.cluster(result, workers=1)[3]["mentions"][0]
+    assert again["cluster"] != "glazier" and not again.keys() & {"decided", "entity_name"}
+    assert homonym.cluster(result, decisions=[merged], workers=1)[3]["mentions"][0]["decided"]
     assert result.clusters[0].items() >= {"id": "glazier", "name": "D. Halvik", "type": "craftsman", "size": 4}.items()
     split = answers(homonym.cluster(LETTERS, decisions=[f | {"cluster": "son", "apart_from": [d, e]}]))
     assert split["d", "Dorn Halvik"] == split["e", "Dorn Halvik"] != split["f", "Dorn Halvik"] == "son"

@@ -119,6 +119,9 @@ def _labelled(answers: Answers, kept: _Kept, first: int, last: int) -> Iterator[
         for mention, (name, score, type_) in zip(open_mentions(document), found, strict=False):
             mention["text"] = text[mention["start"] : mention["end"]]
             mention["type"] = mention.get("type") or finder.TYPES[type_]
+            if "cluster" in mention:  # these were said of an earlier run's cluster
+                mention.pop("decided", None)
+                mention.pop("entity_name", None)
             mention["cluster"], mention["cluster_score"] = name, score
             if explanations is not None or "explanation" in mention:
                 replace_reasons(mention, json.loads(next(explanations)) if explanations else [])

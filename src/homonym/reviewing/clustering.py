@@ -26,6 +26,7 @@ from homonym.reviewing.spreading import spread
 from homonym.storage.tables import to_strings
 
 _CLUSTER_ID = re.compile(r"new:[0-7][0-9a-f]{15}")
+_REPLACED = ("entity", "score", "cluster")
 _OF_THE_LINK = ("ranking", "ranking_names", "nil_score", "explanation")
 _NO_ENTITY = -2  # a label: decided not to be in the KB, in whichever cluster
 _MOST_NAMESAKES = 100  # decided clusters with one word in their names that the search keeps apart
@@ -55,7 +56,7 @@ class ClusterDecisions:
                 mention = document["mentions"][number]
                 mention.pop("decided", None)
                 if ruling is not None and ruling.target is not UNSET:
-                    kept = {key: value for key, value in as_given(mention).items() if key not in ("entity", "score")}
+                    kept = {key: value for key, value in as_given(mention).items() if key not in _REPLACED}
                     document["mentions"][number] = kept | {"decided": True}
             result.append(document)
         return result
