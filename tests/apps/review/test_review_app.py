@@ -4,6 +4,7 @@
 import csv
 import io
 import json
+import socket
 import sys
 import zipfile
 
@@ -239,3 +240,10 @@ def test_without_its_extra_the_command_says_how_to_install_it(cli, monkeypatch, 
     monkeypatch.delitem(sys.modules, "homonym.apps.review")
     outcome = cli("review", tmp_path, "--decisions", tmp_path / "d.jsonl")
     assert outcome.code == 2 and "[server]" in outcome.err
+
+
+def test_a_taken_port_is_reported_before_the_documents_are_read(cli, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        outcome = cli("review", tmp_path / "missing.txt", "--decisions", tmp_path / "d.jsonl", "--port", port)
+    assert outcome.code == 2 and f"port {port}" in outcome.err

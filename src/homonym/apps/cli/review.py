@@ -46,4 +46,4 @@ def command(
     from homonym.verbs.review import open_session
 
     check_appendable(decisions)
-    serve_review(open_session(model, documents, decisions, options=options, workers=workers), port)
+    serve_review(lambda: open_session(model, documents, decisions, options=options, workers=workers), port)

@@ -30,9 +30,10 @@ _HEADERS = {
 }
 
 
-def serve_review(session: Session, port: int) -> None:
+def serve_review(open_session: Callable[[], Session], port: int) -> None:
     """Answer the browser until the process is interrupted. Port 0 takes a free port."""
-    with listen("127.0.0.1", port) as listener:
+    with listen("127.0.0.1", port) as listener:  # before the long work
+        session = open_session()
         url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
         say(f"Review at {url} in your browser. Each answer is saved to {session.path} at once. Ctrl-C stops it.")
         make_server(session).run([listener])
