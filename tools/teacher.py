@@ -91,7 +91,7 @@ def simulate(collection: Collection, teacher: Teacher, random: np.random.Generat
             sheet.take(asked), gold[asked], np.full(len(asked), VOLUNTEERED if manner == "corrections" else ASKED)
         )
         rest = np.sort(random.permutation(np.setdiff1d(np.arange(len(gold)), asked))[:_SAMPLE])
-        view = view_of(sheet.take(rest), lesson.calibration.weights)
+        view = view_of(sheet.take(rest), lesson.calibration)
         mention, answer, features = compare(view, lesson)
         if len(mention):
             touched, number = np.unique(mention, return_inverse=True)

@@ -255,11 +255,11 @@ def test_answers_correct_the_odds_of_nil_but_corrections_alone_do_not(model):
         entity=type(sheet.entity)(rows, np.tile([0, -2, -1], 20)), probability=type(sheet.entity)(rows, chances)
     )
     shift = {
-        origin: learn(sheet, np.full(20, -1), np.full(20, origin)).calibration.weights[1]
+        origin: learn(sheet, np.full(20, -1), np.full(20, origin)).calibration[1]
         for origin in (ASKED, VOLUNTEERED, UNTOLD)
     }
     assert shift[ASKED] > 1.5 and abs(shift[VOLUNTEERED]) < 0.05 and abs(shift[UNTOLD]) < 0.05
-    as_expected = learn(sheet, np.repeat([0, -1], [14, 6]), np.full(20, UNTOLD)).calibration.weights
+    as_expected = learn(sheet, np.repeat([0, -1], [14, 6]), np.full(20, UNTOLD)).calibration
     assert np.abs(as_expected).max() < 0.05
 
 

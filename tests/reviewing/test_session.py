@@ -121,7 +121,7 @@ LUCASES = [
 @pytest.mark.parametrize("how", ["answer", "move"])
 def test_a_corrected_mention_does_not_take_its_whole_cluster_along(file, how):
     session = open_session(None, LUCASES, file, workers=1)
-    william, collins = (each["id"] for each in session.entities())
+    collins = session.entities("Collins")[0]["id"]
     moved = {"document": "a"} | LUCASES[0]["mentions"][how == "move"]
     session.split([moved], into=collins) if how == "move" else session.decide(moved | {"entity": collins})
     more = [*LUCASES, marked("c", "[Mr. Collins] stayed.")]

@@ -5,8 +5,6 @@ knows, such as its doubt, without biasing it. A correction that someone voluntee
 what is right where the linker is wrong, and nothing of how often that is.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from homonym.kb.shards import NIL
@@ -21,11 +19,6 @@ SPREADS = np.array([0.15, 1.2, 0.8, 0.5])
 _STEPS = 25
 
 
-class Calibration(NamedTuple):
-    weights: Doubles
-    covariance: Doubles
-
-
 def calibrated(sheet: Sheet, weights: Doubles) -> Doubles:
     if not weights.any():
         return sheet.probability.values
@@ -33,10 +26,10 @@ def calibrated(sheet: Sheet, weights: Doubles) -> Doubles:
     return _normalised(sheet.probability.values * np.exp(weights @ features), owners(sheet.bounds))
 
 
-def fit_calibration(answers: Sheet, gold: Longs, weight: Doubles, excluded: Bools) -> Calibration:
+def fit_calibration(answers: Sheet, gold: Longs, weight: Doubles, excluded: Bools) -> Doubles:
     """By Newton's method. `gold` is each answer's row, and the `excluded` rows could not have been given."""
     weights, precision = np.zeros(len(SPREADS)), np.diag(SPREADS**-2.0)
-    features, owner, curvature = _features(answers), owners(answers.bounds), precision
+    features, owner = _features(answers), owners(answers.bounds)
     odds = (answers.probability.values + FLOOR) * ~excluded
     for _ in range(_STEPS if weight.any() else 0):
         probability = _normalised(odds * np.exp(weights @ features), owner)
@@ -46,7 +39,7 @@ def fit_calibration(answers: Sheet, gold: Longs, weight: Doubles, excluded: Bool
         weights = weights + step / max(np.abs(step).max(), 1)
         if np.abs(step).max() < 1e-7:
             break
-    return Calibration(weights.round(4), np.linalg.inv(curvature))
+    return weights.round(4)
 
 
 def _features(sheet: Sheet) -> Doubles:

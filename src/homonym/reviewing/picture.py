@@ -8,12 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from homonym.errors import InputError
 from homonym.kb.shards import NIL
 from homonym.kernels.compiled import Doubles, Longs
 from homonym.names.naming import choose_names
 from homonym.records import Document, Mention
 from homonym.reviewing.draft import Verdicts
-from homonym.reviewing.identities import cluster_id
+from homonym.reviewing.identities import FOREIGN, cluster_id
 from homonym.reviewing.questions import Queue, rank_questions
 from homonym.reviewing.rules import fold
 from homonym.reviewing.spreading import spread
@@ -103,6 +104,13 @@ class Picture:
         """For each entry, the words of its id and names."""
         names = (" ".join([entry["id"], entry["name"], *entry["names"]]) for entry in self.entries.values())
         return [" ".join(["", *search_words(each)]) for each in names]
+
+    def number_of(self, id_: str) -> int:
+        """Of an entity or a cluster, or of what it was merged into."""
+        number = int(self.verdicts.follow(self.identities.numbers([id_]))[0])
+        if number >= FOREIGN and number not in self.members and id_ not in self.amended.rules.clusters:
+            raise InputError(f"There is no entity or cluster {id_!r}.")
+        return number
 
     def document_of(self, row: int) -> Document:
         return self.verdicts.draft.layout.documents[int(self.amended.document[row])]

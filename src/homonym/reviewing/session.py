@@ -32,7 +32,7 @@ from homonym.kb.shards import NIL
 from homonym.linking.linker import Linked, Request
 from homonym.model.model import Model
 from homonym.records import Document, Mention, needs_search
-from homonym.reviewing import completing
+from homonym.reviewing import completing, editing, showing
 from homonym.reviewing.decisions import (
     Decision,
     append,
@@ -43,20 +43,17 @@ from homonym.reviewing.decisions import (
     read_decisions,
 )
 from homonym.reviewing.draft import Draft, Verdicts
-from homonym.reviewing.identities import FOREIGN, Identities, cluster_id
+from homonym.reviewing.identities import Identities
 from homonym.reviewing.picture import Clusters, Picture
-from homonym.reviewing.questions import estimate_wrong
 from homonym.reviewing.rules import Problem, Rules, fold, in_force
 from homonym.reviewing.runs import make_draft, unknown_entities
 from homonym.reviewing.sheet import read_sheet
-from homonym.reviewing.showing import Json, candidate_of, matching, passage_in, passage_of, place_of, question_of
+from homonym.reviewing.showing import Json, candidate_of, matching, passage_in, question_of
 from homonym.reviewing.spans import Layout
 from homonym.runtime.executor import Executor
 from homonym.storage.files import PathLike
 
 __all__ = ["Json", "Session"]
-
-_DOUBTFUL = 0.1
 
 
 class Session:
@@ -168,7 +165,7 @@ class Session:
         """
         check_appendable(self.path)
         with self._writing:
-            record = completing.completed(self._with_clusters(decision), self._by_id)
+            record = completing.completed(editing.tied(self._picture, decision, in_force(self._read())), self._by_id)
             with appending(self.path) as stream:
                 known = self._read()
                 if replaced := completing.contradicted(record, in_force(known), known[:seen], self._by_id):
@@ -192,20 +189,21 @@ class Session:
         self._current()
         return dict(standing[id].record) | {"id": id}
 
-    def create(self, subject: Json, label: str, type: str | None = None, description: str | None = None) -> Json:
+    def create(
+        self,
+        subject: Json,
+        label: str,
+        type: str | None = None,
+        description: str | None = None,
+        *,
+        seen: int | None = None,
+    ) -> Json:
         """Make a new entity for a place, `{"mentions": [place, ...]}` or `{"name": ...}`. Its id is the `cluster`."""
-        said = {"cluster": cluster_id(secrets.token_hex()), "label": label, "type": type, "description": description}
-        return self.decide({key: value for key, value in (subject | said).items() if value and key != "entity"})
+        return self.decide(editing.creation(subject, label, type, description), seen=seen)
 
     def merge(self, ids: Sequence[str], into: str, *, seen: int | None = None) -> Json:
         """These are that entity or cluster. It may be any entity of the KB."""
-        picture = self._current()
-        if not (ids := [id_ for id_ in dict.fromkeys(ids) if id_ != into]):
-            raise InputError("Choose two different entities to merge.")
-        for id_ in ids:
-            self._number(picture, id_)
-        mentions = [place for id_ in [*ids, into] for place in self._unanchored(picture, id_)]
-        return self.decide({"entity": into, "merges": ids} | ({"mentions": mentions} if mentions else {}), seen=seen)
+        return self.decide(editing.merger(self._current(), ids, into), seen=seen)
 
     def split(
         self, places: Sequence[Json], label: str | None = None, into: str | None = None, *, seen: int | None = None
@@ -213,27 +211,11 @@ class Session:
         """These mentions are someone else than the others of their entity or cluster: `into`, or a new cluster."""
         picture = self._current()
         rows = {self._row(picture, completing.checked_place(place, self._by_id)) for place in places}
-        homes = sorted({int(picture.identity[row]) for row in rows if row is not None})
-        clusters = [
-            each for each in homes if self.model is None or picture.identities.is_cluster(each, picture.amended.rules)
-        ]
-        rest = [
-            place_of(picture, row) for each in clusters for row in picture.members[each].tolist() if row not in rows
-        ]
-        said = {
-            "mentions": list(places),
-            **({"entity": into} if into else {"cluster": cluster_id(secrets.token_hex())}),
-            "apart_from": rest,
-            "label": label,
-        }
-        return self.decide({key: value for key, value in said.items() if value}, seen=seen)
+        return self.decide(editing.split(picture, places, rows, label, into), seen=seen)
 
     def rename(self, id: str, label: str | None = None, type: str | None = None, *, seen: int | None = None) -> Json:
         """Give an entity or a cluster a name, a type or both."""
-        said = {"entity": id, "label": label, "type": type, "mentions": self._unanchored(self._current(), id)}
-        if not label and not type:
-            raise InputError("Give a name or a type.")
-        return self.decide({key: value for key, value in said.items() if value}, seen=seen)
+        return self.decide(editing.renaming(self._current(), id, label, type), seen=seen)
 
     def decisions(self) -> list[Json]:
         """Those in force, oldest first, each with an `id`."""
@@ -248,82 +230,27 @@ class Session:
         """Warn of the problems."""
         self._current().amended.rules.report()
 
-    # The collection
+    # The collection, as the functions of `showing` describe it
 
     def entities(self, query: str = "", type: str | None = None, *, doubtful: bool = False) -> list[Json]:
-        """The mentioned entities and clusters, the commonest first, or with `doubtful` the most doubtful.
+        return showing.entities(self._current(), query, type, doubtful)
 
-        Each has `id`, `is_cluster`, `name`, `type`, its `names` as written, the counts `mentions`, `documents` and
-        `decided`, and `doubt`: how many of its mentions are probably wrong.
-        """
-        found = [each for each in matching(self._current(), query) if type in (None, "", each["type"])]
-        if doubtful:
-            return sorted((each for each in found if each["doubt"] >= _DOUBTFUL), key=lambda each: -each["doubt"])
-        return found
-
-    def entity(self, id: str, offset: int = 0, limit: int = 100) -> Json:
-        """An entry of `entities` with its `description`, and some `passages`, each with `score` and `decided`."""
-        picture = self._current()
-        number = self._number(picture, id)
-        rows = picture.members.get(number, np.zeros(0, np.int64))[offset : offset + limit].tolist()
-        passages = [
-            passage_of(picture, row) | {"score": picture.score(row), "decided": bool(picture.verdicts.is_decided[row])}
-            for row in rows
-        ]
-        entry = picture.entries.get(number) or {"names": [], "mentions": 0, "documents": 0, "decided": 0, "doubt": 0.0}
-        return entry | candidate_of(picture, number, None) | {"passages": passages}
+    def entity(self, id: str, limit: int = 100) -> Json:
+        return showing.entity(self._current(), id, limit)
 
     def documents(self) -> list[Json]:
-        """Each one's `id`, `date`, `opening` words, number of `mentions`, and `doubt`."""
-        picture, documents = self._current(), self._draft.layout.documents
-        counts, doubts = (
-            np.bincount(picture.amended.document, each, len(documents)).tolist()
-            for each in (picture.kept, picture.doubt)
-        )
-        return [
-            {
-                "id": each["id"],
-                "date": each.get("date"),
-                "opening": each["text"][:100],
-                "mentions": int(count),
-                "doubt": round(doubt, 3),
-            }
-            for each, count, doubt in zip(documents, counts, doubts, strict=True)
-        ]
+        return showing.documents(self._current())
 
     def document(self, id: str | int) -> Document:
-        """As in `results`, but that a cluster's mentions have its name as their `entity_name`, labelled or not."""
         if str(id) not in self._numbers:
             raise InputError(f"There is no document {id!r}.")
-        picture, number = self._current(), self._numbers[str(id)]
-        mentions = [
-            {"entity_name": picture.entries.get(int(picture.identity[row]), {}).get("name")} | picture.mention(row)
-            for row in picture.verdicts.rows[number]
-        ]
-        return self._draft.layout.documents[number] | {"mentions": mentions}
+        return showing.document(self._current(), self._numbers[str(id)])
 
     def results(self) -> Iterator[Document]:
-        """The documents with the corrections in, as `resolve` writes them. A decided mention has `"decided": true`."""
-        picture = self._current()
-        picture.identities.look_up(picture.identity)
-        for document, rows in zip(self._draft.layout.documents, picture.verdicts.rows, strict=True):
-            yield document | {"mentions": list(map(picture.mention, rows))}
+        return showing.results(self._current())
 
     def progress(self) -> Json:
-        """The counts `documents`, `mentions`, `decided` (mentions), `decisions` and `problems`, and the estimate
-        `wrong` with a range from `wrong_low` to `wrong_high`. Names that were not found at all are not in it."""
-        picture = self._current()
-        low, wrong, high = estimate_wrong(picture.amended.sheet, picture.doubt, len(picture.verdicts.lesson.entity))
-        return {
-            "documents": len(self._draft.layout.documents),
-            "mentions": int(picture.kept.sum()),
-            "decided": int((picture.kept & picture.verdicts.is_decided).sum()),
-            "decisions": len(picture.amended.rules.decisions),
-            "problems": len(picture.amended.rules.problems),
-            "wrong": wrong,
-            "wrong_low": low,
-            "wrong_high": high,
-        }
+        return showing.progress(self._current())
 
     def _read(self) -> list[Decision]:
         with self._writing:
@@ -366,39 +293,6 @@ class Session:
         return Clusters(
             number, np.array([m.get("cluster_score", 1.0) for m in mentions]), [m.get("type") for m in mentions]
         )
-
-    def _with_clusters(self, decision: Json) -> Json:
-        """A cluster's id goes under `cluster`. The clusterer's ids do not last, so such a one is tied to a mention."""
-        picture = self._picture
-        target = isinstance(decision, dict) and (decision.get("entity") or decision.get("cluster"))
-        if not isinstance(target, str):
-            return decision
-        number, is_tied = (
-            picture.identities.number(target),
-            any(each.cluster == each.target == target for each in in_force(self._read())),
-        )
-        if number < FOREIGN or not (is_tied or target.startswith("new:") or not decision.get("entity")):
-            if self.model is not None and number >= FOREIGN and number not in picture.members:
-                raise InputError(f"There is no entity {target!r} in the model.")
-            return decision
-        decision = {key: value for key, value in decision.items() if key != "entity"} | {"cluster": target}
-        if not is_tied and number in picture.members:
-            like = place_of(picture, picture.exemplar(number))
-            is_listed = like.items() <= decision.items() or like in (decision.get("mentions") or ())
-            decision |= {} if is_listed else {"like": like}
-        return decision
-
-    def _unanchored(self, picture: Picture, id_: str) -> list[Json]:
-        """The mentions that only the clusterer's id, which does not last, ties to a cluster."""
-        number = self._number(picture, id_)
-        rows = picture.members.get(number, np.zeros(0, np.int64))
-        return [place_of(picture, row) for row in rows[picture.verdicts.identity[rows] == NIL].tolist()]
-
-    def _number(self, picture: Picture, id_: str) -> int:
-        number = int(picture.verdicts.follow(picture.identities.numbers([id_]))[0])
-        if number >= FOREIGN and number not in picture.members and id_ not in picture.amended.rules.clusters:
-            raise InputError(f"There is no entity or cluster {id_!r}.")
-        return number
 
     def _row(self, picture: Picture, place: Json) -> int | None:
         rows = np.flatnonzero((picture.amended.document == self._numbers[str(place["document"])]) & picture.kept)

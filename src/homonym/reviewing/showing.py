@@ -1,16 +1,20 @@
-"""A picture's mentions, questions and entities as JSON."""
+"""A picture's mentions, questions, entities and documents as JSON."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
+
+import numpy as np
 
 from homonym.records import Document, Mention
 from homonym.reviewing.picture import Picture, search_words
+from homonym.reviewing.questions import estimate_wrong
 
 Json = dict[str, Any]
 
 _PASSAGE = 200  # characters on each side
 _CANDIDATES, _CLUSTERS = 8, 4
 _LEAST_SHOWN = 0.001
+_DOUBTFUL = 0.1
 
 
 def place_of(picture: Picture, row: int) -> Json:
@@ -80,3 +84,75 @@ def matching(picture: Picture, query: str) -> list[Json]:
     if words := [f" {word}" for word in search_words(query)]:
         found = [each for each, text in zip(found, picture.searchable, strict=True) if all(w in text for w in words)]
     return sorted(found, key=lambda each: -each["mentions"])
+
+
+def entities(picture: Picture, query: str, type: str | None, doubtful: bool) -> list[Json]:
+    """The mentioned entities and clusters, the commonest first, or with `doubtful` the most doubtful.
+
+    Each has `id`, `is_cluster`, `name`, `type`, its `names` as written, the counts `mentions`, `documents` and
+    `decided`, and `doubt`: how many of its mentions are probably wrong.
+    """
+    found = [each for each in matching(picture, query) if type in (None, "", each["type"])]
+    if doubtful:
+        return sorted((each for each in found if each["doubt"] >= _DOUBTFUL), key=lambda each: -each["doubt"])
+    return found
+
+
+def entity(picture: Picture, id_: str, limit: int) -> Json:
+    """An entry of `entities` with its `description`, and some `passages`, each with `score` and `decided`."""
+    number = picture.number_of(id_)
+    passages = [
+        passage_of(picture, row) | {"score": picture.score(row), "decided": bool(picture.verdicts.is_decided[row])}
+        for row in picture.members.get(number, np.zeros(0, np.int64))[:limit].tolist()
+    ]
+    entry = picture.entries.get(number) or {"names": [], "mentions": 0, "documents": 0, "decided": 0, "doubt": 0.0}
+    return entry | candidate_of(picture, number, None) | {"passages": passages}
+
+
+def documents(picture: Picture) -> list[Json]:
+    """Each one's `id`, `date`, `opening` words, number of `mentions`, and `doubt`."""
+    given = picture.verdicts.draft.layout.documents
+    counts, doubts = (
+        np.bincount(picture.amended.document, each, len(given)).tolist() for each in (picture.kept, picture.doubt)
+    )
+    return [
+        {
+            "id": each["id"],
+            "date": each.get("date"),
+            "opening": each["text"][:100],
+            "mentions": int(count),
+            "doubt": round(doubt, 3),
+        }
+        for each, count, doubt in zip(given, counts, doubts, strict=True)
+    ]
+
+
+def document(picture: Picture, number: int) -> Document:
+    """As in `results`, but that a cluster's mentions have its name as their `entity_name`, labelled or not."""
+    mentions = [
+        {"entity_name": picture.entries.get(int(picture.identity[row]), {}).get("name")} | picture.mention(row)
+        for row in picture.verdicts.rows[number]
+    ]
+    return picture.verdicts.draft.layout.documents[number] | {"mentions": mentions}
+
+
+def results(picture: Picture) -> Iterator[Document]:
+    """The documents with the corrections in, as `resolve` writes them."""
+    picture.identities.look_up(picture.identity)
+    for each, rows in zip(picture.verdicts.draft.layout.documents, picture.verdicts.rows, strict=True):
+        yield each | {"mentions": list(map(picture.mention, rows))}
+
+
+def progress(picture: Picture) -> Json:
+    """Counts, and the estimate `wrong` with its range. Names that were not found at all are not in it."""
+    low, wrong, high = estimate_wrong(picture.amended.sheet, picture.doubt, len(picture.verdicts.lesson.entity))
+    return {
+        "documents": len(picture.verdicts.draft.layout.documents),
+        "mentions": int(picture.kept.sum()),
+        "decided": int((picture.kept & picture.verdicts.is_decided).sum()),
+        "decisions": len(picture.amended.rules.decisions),
+        "problems": len(picture.amended.rules.problems),
+        "wrong": wrong,
+        "wrong_low": low,
+        "wrong_high": high,
+    }

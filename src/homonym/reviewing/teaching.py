@@ -16,7 +16,7 @@ from homonym.kb.shards import NIL
 from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.linking.batch import MISSED
 from homonym.linking.candidates.rows import row_keys
-from homonym.reviewing.calibration import FLOOR, Calibration, calibrated, fit_calibration
+from homonym.reviewing.calibration import FLOOR, calibrated, fit_calibration
 from homonym.reviewing.sheet import Sheet, likeness
 from homonym.storage.tables import distinct, group_rows, look_up, owners, positions
 
@@ -41,7 +41,7 @@ class Teacher(NamedTuple):
 class Lesson(NamedTuple):
     answers: Sheet
     entity: Longs  # what each was said to be
-    calibration: Calibration
+    calibration: Doubles
 
 
 class Beliefs(NamedTuple):
@@ -105,7 +105,7 @@ def learn(answers: Sheet, entity: Longs, origin: Longs) -> Lesson:
 
 
 def teach(sheet: Sheet, lesson: Lesson, teacher: Teacher | None = None) -> Beliefs:
-    view, teacher = view_of(sheet, lesson.calibration.weights), teacher or default_teacher()
+    view, teacher = view_of(sheet, lesson.calibration), teacher or default_teacher()
     mention, answer, features = compare(view, lesson)
     odds = np.exp(np.concatenate([np.zeros(0), *(log_odds(teacher, each) for each in features)]))
     odds = np.maximum(odds, _odds_of_a_new_alias(view, lesson, mention, answer))
@@ -139,7 +139,7 @@ def compare(view: View, lesson: Lesson) -> tuple[Longs, Longs, Iterator[Floats]]
     """Pairs of a mention and an answer that may bear on it, and their features, a few at a time."""
     sheet, answers, said = view.sheet, lesson.answers, lesson.entity
     mention, answer = _pairs(view, lesson)
-    known = view_of(answers, lesson.calibration.weights)
+    known = view_of(answers, lesson.calibration)
     expected = known.chance(np.arange(len(said)), said)
     # What the other answers say: of the mention, and of the answer's name and entity.
     same_name = sheet.name[mention] == answers.name[answer]

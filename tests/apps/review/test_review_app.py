@@ -223,7 +223,7 @@ def test_another_sites_page_can_neither_post_nor_read(app, headers, status):
         ("decide", {"decision": LORN | {"entity": "nobody"}}),
         ("decide", {"decision": LORN | {"end": 999, "entity": "p1"}}),
         ("decide", []),
-        ("create", {"subject": {}, "label": ""}),
+        ("create", {"subject": LORN, "label": " "}),
         ("merge", {"id": "c1", "into": "c1"}),
         ("split", {"places": [LORN | {"document": "z"}]}),
         ("rename", {"id": "nobody", "label": "X"}),

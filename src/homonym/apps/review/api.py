@@ -3,7 +3,6 @@
 Each reply has the `version` of the decisions that it shows, which a change sends back as `seen`.
 """
 
-import secrets
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -16,7 +15,6 @@ from starlette.concurrency import run_in_threadpool
 
 from homonym.apps.server.wire import json_reply, parse_form, received
 from homonym.errors import InputError
-from homonym.reviewing.identities import cluster_id
 from homonym.reviewing.picture import search_words
 from homonym.reviewing.session import Json, Session
 
@@ -175,9 +173,7 @@ def decide(session: Session, asked: Answer) -> Json:
 
 @_route("POST", NewEntity)
 def create(session: Session, asked: NewEntity) -> Json:
-    said = {"label": asked.label, "type": asked.type, "description": asked.description}
-    decision = asked.subject | {key: value for key, value in said.items() if value}
-    return session.decide(decision | {"cluster": cluster_id(secrets.token_hex())}, seen=asked.seen)
+    return session.create(asked.subject, asked.label, asked.type, asked.description, seen=asked.seen)
 
 
 @_route("POST", Merge)
