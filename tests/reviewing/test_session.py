@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import homonym
+from homonym.reviewing.identities import cluster_id
+from homonym.reviewing.session import Session
 from homonym.verbs.review import open_session
 from tests.reviewing.village import LETTERS, RAW, answers, marked, place, saved
 
@@ -132,3 +134,28 @@ def test_a_corrected_mention_does_not_take_its_whole_cluster_along(file, how):
     ):
         clusters = [m["cluster"] == collins for document in results for m in document["mentions"]]
         assert clusters[:4] == [how == "answer", how == "move", False, False] and all(clusters[4:])
+
+
+def test_without_a_model_clusters_that_may_be_one_are_asked_about_first(file):
+    letters = [
+        marked("a", "[Mr. Halvik] cut the glass. " * 9 + "[Mrs. Halvik] kept the books. " * 6),
+        marked("b", "[Miss Marn] baked. " * 3 + "[Edda Marn] sang. " * 4 + "[Orsa Marn] rowed."),
+    ]
+    for letter in letters:
+        for mention in letter["mentions"]:
+            mention |= {"cluster": cluster_id(letter["text"][mention["start"] : mention["end"]]), "cluster_score": 0.99}
+    session = Session(None, letters, file, cluster=list)
+    asked = [each["text"] for each in session.questions(5)]
+    assert asked[:2] == ["Miss Marn", "Orsa Marn"]
+    (question,) = session.questions()
+    edda = next(each["id"] for each in question["candidates"] if each["name"] == "Edda Marn")
+    session.decide(question | {"entity": edda})
+    assert session.entity(edda)["mentions"] == 7
+
+
+def test_a_cluster_has_one_name_in_every_view(file):
+    letter = marked("a", "[Edda Marn] came. [Edda Marn] left. Yours, [EDDA  MARN] and [Edda  Marn].")
+    session = open_session(None, [letter], file, workers=1)
+    (entry,) = session.entities()
+    assert entry["names"] == ["Edda Marn", "EDDA MARN"]
+    assert session.questions()[0]["candidates"][0]["name"] == session.entity(entry["id"])["name"] == "Edda Marn"

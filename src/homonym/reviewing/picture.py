@@ -15,11 +15,13 @@ from homonym.names.naming import choose_names
 from homonym.records import Document, Mention
 from homonym.reviewing.draft import Verdicts
 from homonym.reviewing.identities import FOREIGN, cluster_id
+from homonym.reviewing.lookalikes import Lookalikes, chance_of_joining
 from homonym.reviewing.questions import Queue, rank_questions
 from homonym.reviewing.rules import fold
 from homonym.reviewing.spreading import spread
 from homonym.storage.tables import group_bounds
 
+_IDLE_DOUBT = 0.05
 _WORD = re.compile(r"[^\W_]+")
 _NO_ACCENTS = dict.fromkeys(range(0x300, 0x370))
 
@@ -30,6 +32,7 @@ class Clusters(NamedTuple):
     number: Longs  # among the draft's identities, or NIL
     score: Doubles
     type: list[str | None]
+    lookalikes: Lookalikes
 
 
 class Picture:
@@ -46,8 +49,14 @@ class Picture:
     @cached_property
     def queue(self) -> Queue:
         is_open = self.kept & ~self.verdicts.is_decided & (self.amended.sheet.is_open | (not self.has_model))
-        answer = self.verdicts.identity if self.has_model else self.identity
-        return rank_questions(self.amended.sheet, answer, self.doubt, self.verdicts.beliefs.taught, is_open)
+        sheet, answer, doubt = self.amended.sheet, self.verdicts.identity, self.doubt
+        if self._clusters is not None and not self.has_model:
+            # The clusterer is never quite sure, and that alone would put the commonest names first.
+            answer, doubt, rows = self.identity, np.maximum(doubt - _IDLE_DOUBT, doubt / 100), np.flatnonzero(self.kept)
+            doubt[rows] += chance_of_joining(
+                self._clusters.lookalikes, sheet.name[rows], answer[rows], self.verdicts.is_decided[rows]
+            )
+        return rank_questions(sheet, answer, doubt, self.verdicts.beliefs.taught, is_open)
 
     @cached_property
     def members(self) -> dict[int, Longs]:
@@ -61,7 +70,7 @@ class Picture:
     def entries(self) -> dict[int, dict[str, Any]]:
         """Of each entity and cluster that is mentioned."""
         self.identities.look_up(self.identity)
-        rules, texts, documents = self.amended.rules, self.texts, self.amended.document.tolist()
+        rules, documents = self.amended.rules, self.amended.document.tolist()
         count, at = len(self.members), np.searchsorted(list(self.members), self.identity)
         counted = self.kept & (self.identity >= 0)
         wrong = (1 - self.verdicts.score * self._cluster_score) if self.has_model else self.doubt
@@ -71,7 +80,7 @@ class Picture:
         entries, uses, unnamed = {}, dict[tuple[int, str], int](), list[dict[str, Any]]()
         for place, (number, members) in enumerate(self.members.items()):
             keys, rows = self.identities.keys(number, rules), members.tolist()
-            names = Counter([texts[row] for row in rows])
+            names = self._names(rows)
             entries[number] = entry = {
                 "id": keys["entity"] or keys["cluster"],
                 "is_cluster": keys["entity"] is None,
@@ -121,6 +130,11 @@ class Picture:
         names, counts = np.unique(self.amended.sheet.name[rows], return_counts=True)
         return int(max(rows[self.amended.sheet.name[rows] == names[counts.argmax()]][:100], key=self.score))
 
+    def name_of(self, number: int, type_: str | None) -> str:
+        """Of a cluster without a label, as in `entries`, which is slow for just one."""
+        uses = {(0, name): times for name, times in self._names(self.members[number].tolist()).items()}
+        return choose_names(uses, np.array([type_ == "person"]))[0]
+
     def score(self, row: int) -> float:
         return round(float(self.verdicts.score[row] * self._cluster_score[row]), 4)
 
@@ -141,16 +155,25 @@ class Picture:
         return mention | {"text": self.texts[row]}
 
     def clusters_like(self, row: int) -> list[int]:
-        """The clusters that have a mention of the same name, or failing that of the same stem. The largest first."""
+        """The clusters that have a mention of the same name, of a form of it, or of the same stem, in that order."""
         sheet, found = self.amended.sheet, list[int]()
-        for key in (sheet.name, sheet.stem):
-            numbers, sizes = np.unique(self.identity[(key == key[row]) & self.kept], return_counts=True)
+        forms = self._clusters.lookalikes.of(int(sheet.name[row])).tolist() if self._clusters else []
+        names = dict.fromkeys([int(sheet.name[row]), *forms])
+        for is_like in (*(sheet.name == name for name in names), sheet.stem == sheet.stem[row]):
+            numbers, sizes = np.unique(self.identity[is_like & self.kept], return_counts=True)
             found += numbers[np.argsort(-sizes, kind="stable")].tolist()
         is_wanted = self.identities.is_cluster if self.has_model else lambda number, _: number >= 0
         return [number for number in dict.fromkeys(found) if is_wanted(number, self.amended.rules)]
 
     def type_of(self, row: int) -> str | None:
         return self._clusters.type[row] if self._clusters and row < len(self._clusters.type) else None
+
+    def _names(self, rows: list[int]) -> Counter[str]:
+        """A line break makes no other name."""
+        names, texts = Counter[str](), self.texts
+        for text, times in Counter([texts[row] for row in rows]).items():
+            names[" ".join(text.split())] += times
+        return names
 
     def _join_clusters(self, clusters: Clusters) -> None:
         """A cluster follows its decided mentions, unless they were split off. A mention that the clusterer has not

@@ -44,6 +44,7 @@ from homonym.reviewing.decisions import (
 )
 from homonym.reviewing.draft import Draft, Verdicts
 from homonym.reviewing.identities import Identities
+from homonym.reviewing.lookalikes import find_lookalikes
 from homonym.reviewing.picture import Clusters, Picture
 from homonym.reviewing.rules import Problem, Rules, fold, in_force
 from homonym.reviewing.runs import make_draft, unknown_entities
@@ -290,9 +291,8 @@ class Session:
         rows = [row for row, mention in enumerate(mentions) if mention.get("entity") is None]
         number = np.full(len(mentions), NIL)
         number[rows] = self._draft.identities.numbers([mentions[row]["cluster"] for row in rows])
-        return Clusters(
-            number, np.array([m.get("cluster_score", 1.0) for m in mentions]), [m.get("type") for m in mentions]
-        )
+        scores, types = [m.get("cluster_score", 1.0) for m in mentions], [m.get("type") for m in mentions]
+        return Clusters(number, np.array(scores), types, find_lookalikes(self._draft.sheet, self._draft.layout.texts))
 
     def _row(self, picture: Picture, place: Json) -> int | None:
         rows = np.flatnonzero((picture.amended.document == self._numbers[str(place["document"])]) & picture.kept)

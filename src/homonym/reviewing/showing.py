@@ -58,10 +58,8 @@ def candidate_of(picture: Picture, number: int, chance: float | None, mention: M
         rows = picture.members[number]
         passage = passage_of(picture, picture.exemplar(number))
         description = description or f"…{passage['before'][-60:]}{passage['text']}{passage['after'][:60]}…"
-        name, type_ = (
-            name or max(map(picture.texts.__getitem__, rows[:50]), key=len),
-            type_ or picture.type_of(rows[0]),
-        )
+        type_ = type_ or picture.type_of(rows[0])
+        name = name or picture.name_of(number, type_)
     return {
         "id": id_,
         "name": name or id_,
