@@ -79,7 +79,7 @@ SENTENCES: dict[str, list[Sentence]] = {
         _has("agreement", 0.4, "“{name}” is like a name of {a}"),
         _has("likeness", 0.5, "“{name}” is like a name of {a}"),
         _lacks("agreement", 0.4, "“{name}” is not much like any name of {b}"),
-        _lacks("identical", 0.5, "“{name}” only partly matches the name of {b}"),
+        _lacks("identical", 0.5, "“{name}” only partly matches a name of {b}"),
     ],
     reasons.PRIOR: [
         _ahead("prior", 0.02, "in the training data, “{name}” means {a} more often than {b}"),

@@ -105,13 +105,16 @@ function chooser(question, options, ...more) {
     return number < 9 ? keyed(`${number + 1}`, made) : made;
   });
   const outside = nil !== null && keyed("0", choice({ name: NOT_IN_KB, probability: nil }, [], () => decide({ entity: null }, "is not in the knowledge base")));
+  const search = () => pickEntity("Search for its entity", question.text, pick);
+  const rest = nil === null ? 0 : candidates.reduce((left, { probability }) => left - probability, 1 - nil);
+  const unlisted = rest >= 0.005 && keyed("/", choice({ name: "Search for another entity", probability: rest }, [], search));
   const actions = element("div", "row actions",
-    keyed("/", button("Search", () => pickEntity("Search for its entity", question.text, pick))),
+    !unlisted && keyed("/", button("Search", search)),
     keyed("N", button("New entity", () => describeEntity("A new entity", "Create", { name: question.text }, create, { withDescription: true }))),
     keyed("X", button("Not a name", () => decide({ is_name: false }, "is not a name"))),
     keyed("W", button("Wrong span", () => correctSpan(question, respan))),
     ...more);
-  const list = element("ol", "choices", ...[...choices, outside].filter(Boolean).map((each) => element("li", "", each)));
+  const list = element("ol", "choices", ...[...choices, unlisted, outside].filter(Boolean).map((each) => element("li", "", each)));
   if (candidates.some(({ description }) => description.length > SHORT_DESCRIPTION)) {
     const unfold = button("Full descriptions", () => (unfold.ariaPressed = list.classList.toggle("unfolded")));
     actions.append(Object.assign(keyed("D", unfold), { ariaPressed: false }));
