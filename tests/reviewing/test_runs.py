@@ -61,6 +61,12 @@ def test_a_name_holds_wherever_no_mention_says_otherwise(model):
     assert found["b", "Aunt Izzy"] is None and ("h", "Aunt Izzy") not in found
 
 
+def test_a_name_is_found_however_its_accents_are_encoded(model):
+    decisions = [{"name": "r\xf6slein", "entity": "brack"}, {"name": "rose", "entity": "tamm"}]
+    linked = homonym.link(model, {"id": "a", "text": "das ro\u0308slein trinkt rose\u0301"}, decisions=decisions)
+    assert answers(linked) == {("a", "ro\u0308slein"): "brack"}
+
+
 @pytest.mark.parametrize("letters", [LETTERS, RAW], ids=["given", "raw"])
 def test_spans_are_removed_added_and_moved(model, letters):
     decisions = [

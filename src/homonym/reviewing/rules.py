@@ -19,7 +19,7 @@ STALE, MOVED, UNMARKED, CONFLICT, ABSENT, UNKNOWN = "stale", "moved", "unmarked"
 _SHOWN = 20
 _REJECTIONS = 2  # after as many, a spelling that nobody accepted is no longer found
 _PLAIN = str.maketrans("’‘ʼ‐‑–", "'''---", "\xad")
-_INSIDE_A_WORD = re.compile(r"[^\W\d_]{2}")
+_INSIDE_A_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f]){2}")
 _UNSPACED = "\u0e00"  # the scripts from Thai on are written without spaces, or nearly so
 
 

@@ -1,6 +1,7 @@
 """Which spans are mentions once the decisions are in, and which decision holds for each."""
 
 import bisect
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -151,11 +152,12 @@ def _has_word(document: Document, word: str) -> bool:
 
 
 def _places(text: str, spelling: str, loosely: bool) -> Iterator[tuple[int, int]]:
-    """Whole words only. `loosely`, the name may have capitals added, other spacing, or another style of apostrophe."""
+    """Whole words only. `loosely`, the name may have capitals added, or other spacing, apostrophes or accent codes."""
     forms = [spelling]
     if loosely:
         forms += [spelling.upper(), spelling.title()]
         forms += [form.replace(*pair) for form in forms for pair in ("'’", "’'")]
+        forms += [unicodedata.normalize(how, form) for form in forms for how in ("NFC", "NFD")]
     for words in dict.fromkeys(tuple(form.split()) if loosely else (form,) for form in forms):
         start = text.find(words[0])
         while start >= 0:
