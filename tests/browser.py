@@ -1,5 +1,6 @@
 """Headless Chromium for the tests of pages: `from tests.browser import browser`."""
 
+import re
 import shutil
 
 import pytest
@@ -29,7 +30,8 @@ def page(browser):
     page.on("pageerror", faults.append)
     page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-    page.route(lambda url: not url.startswith("http://127.0.0.1:"), lambda route: (faults.append(route), route.abort()))
+    # A pattern is matched in the driver, so the page's own requests do not wait for Python.
+    page.route(re.compile(r"^(?!http://127\.0\.0\.1:)"), lambda route: (faults.append(route), route.abort()))
     yield page
     page.close()
     assert not faults

@@ -63,8 +63,9 @@ def answers(app):
 
 
 def settled(page, status):
-    expect(page.locator("#status")).to_contain_text(status)
-    page.wait_for_selector("main[aria-busy=false]")
+    """Checked at every frame, since `expect` pauses ever longer between its tries."""
+    saved = "document.querySelector('#status').textContent.includes(status)"
+    page.wait_for_function(f"status => {saved} && document.querySelector('main').ariaBusy === 'false'", arg=status)
 
 
 def test_keys_answer_undo_skip_search_and_create(page, app):
