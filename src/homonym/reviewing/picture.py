@@ -200,7 +200,7 @@ class Picture:
             for row, key in zip(unseen.tolist(), name[unseen].tolist(), strict=True):
                 if key not in known:
                     known[key] = self.identities.number(cluster_id(fold(self.texts[row])))
-                self.identity[row] = by_name.get(key, known[key])
+                self.identity[row] = (by_name if key in by_name else known)[key]
         self.identity = self.verdicts.follow(self.identity)
 
     def _is_split_off(self, row: int) -> bool:
