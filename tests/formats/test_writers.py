@@ -233,6 +233,12 @@ def test_results_show_markup_as_text_and_stay_short():
     assert html.count("<mark") == 15
 
 
+def test_results_show_names_and_keep_ids_for_the_tooltip():
+    mentions = [{"entity": "p7", "entity_name": "Orsa Tamm"}, {"entity": None, "cluster": "new:1f"}]
+    html = Results([{"text": "Tamm", "mentions": [{"start": 0, "end": 4} | each for each in mentions]}])._repr_html_()
+    assert "<b>Orsa Tamm</b>" in html and "<b>new</b>" in html and 'title="p7"' in html and 'title="new:1f"' in html
+
+
 def test_a_dash_is_standard_output_as_a_path_too(capsys):
     write_records([{"id": "a"}], Path("-"))
     assert (capsys.readouterr().out, list(Path().iterdir())) == ('{"id":"a"}\n', [])

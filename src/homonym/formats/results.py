@@ -63,13 +63,15 @@ def _document_html(document: Document) -> str:
 
 def _mention_html(text: str, mention: Mention) -> str:
     if mention.get("entity") is not None:
-        colour, label, score = _LINKED, mention["entity"], mention.get("score")
+        colour, label, score = _LINKED, mention.get("entity_name") or mention["entity"], mention.get("score")
     elif mention.get("cluster") is not None:
-        colour, label, score = _NEW, mention["cluster"], mention.get("cluster_score")
+        colour, label, score = _NEW, mention.get("entity_name") or "new", mention.get("cluster_score")
     else:
         colour, label, score = _NIL, "NIL" if "entity" in mention else "", mention.get("score")
     note = f"{label} {score:.2f}" if isinstance(score, int | float) and abs(score) < 1e300 else str(label)
+    id_ = mention.get("entity") or mention.get("cluster") or ""
     return (
-        f'<mark style="background:{colour};color:inherit;padding:.15em .3em;border-radius:.3em">'
+        f'<mark title="{escape(str(id_))}" '
+        f'style="background:{colour};color:inherit;padding:.15em .3em;border-radius:.3em">'
         f"{escape(text)} <small><b>{escape(note)}</b></small></mark>"
     )

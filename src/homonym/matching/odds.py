@@ -9,7 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.kernels.compiled import Bytes, Floats, Longs, UInts, helper, kernel
-from homonym.names.comparison import ABBREVIATED, BY_INITIAL, ENDING, EQUAL, JOINED, NICKNAME, SOUND, TYPO, _distance
+from homonym.names.comparison import (
+    ABBREVIATED,
+    BY_INITIAL,
+    ENDING,
+    EQUAL,
+    JOINED,
+    NICKNAME,
+    SOUND,
+    TYPO,
+    edit_distance,
+)
 from homonym.names.lexicon import (
     EVERYDAY,
     FAMILY_NAME,
@@ -131,7 +141,7 @@ def _revise_pairing(ours: Names, low: int, count: int, theirs: Names, start: int
         if _has_digit(a) and _has_digit(b):
             left.score[i] = right.score[j] = 0
         elif left.how[i] == ENDING and left.score[i] < _INFLECTED:
-            score = 0.9 * (1 - _distance(a, b, pairing.distances) / max(len(a), len(b)))
+            score = 0.9 * (1 - edit_distance(a, b, pairing.distances) / max(len(a), len(b)))
             if score > left.score[i]:
                 left.score[i], right.score[j], left.how[i] = score, score, TYPO
 

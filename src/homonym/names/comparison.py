@@ -51,7 +51,7 @@ def compare_words(nicknames: UInts, ours: Names, i: int, theirs: Names, j: int, 
     if one.flags & CASELESS and tail == len(b) >= SHORTEST_STEM and len(a) - tail <= LONGEST_PREFIX:
         best, how = 0.8, ENDING
     if how != ENDING and longer >= 4 and _bits(one.alphabet ^ other.alphabet) <= 2 + longer // 3 >= longer - shorter:
-        score = 0.9 * (1 - _distance(a, b, room) / longer)
+        score = 0.9 * (1 - edit_distance(a, b, room) / longer)
         best, how = (score, TYPO) if score > max(best, 0.55) else (best, how)
     if max(head, tail) >= _SHORTEST_PART and best < 0.5:
         best, how = 0.1 + 0.6 * min(head + tail, shorter) / longer, COMPOUND
@@ -87,7 +87,7 @@ def _is_within(short: Bytes, long: Bytes) -> bool:
 
 
 @helper
-def _distance(a: Bytes, b: Bytes, rows: Longs) -> int:
+def edit_distance(a: Bytes, b: Bytes, rows: Longs) -> int:
     """The edit distance, in which swapping two neighbours is one edit."""
     for j in range(len(b) + 1):
         rows[0, j] = j

@@ -61,9 +61,13 @@ class Marker:
         self._tree, self._register, self._pointers = tree, register, Pointers(tree.root)
         self._digest, self._habits = digest_of(tree)[:6], self._find_habits()
 
-    def mark(self, part: Element, transcript: Transcript, mentions: list[Mention]) -> list[Mention]:
-        """Returns the mentions that were written. A name that has an id keeps it."""
+    def mark(
+        self, part: Element, transcript: Transcript, mentions: list[Mention], no_names: list[list[int]]
+    ) -> list[Mention]:
+        """Returns the mentions that were written. A name that has an id keeps it, unless a person decided otherwise."""
         marks = {(mark.start, mark.end): mark for mark in marks_in(part, transcript, self._pointers)}
+        for span in [span for span in marks if list(span) in no_names]:
+            self._unmark(marks.pop(span).element)
         taken = bytearray(len(transcript.text))
         for start, end in marks:
             taken[start:end] = b"\1" * (end - start)
@@ -74,8 +78,9 @@ class Marker:
         for (start, end), mention in sorted(by_span.items(), key=lambda each: (each[0][0], -each[0][1])):
             if mark := marks.get((start, end)):
                 pointer = self._pointer(mention, kind_of(type_of(mark.element)))
-                if pointer and (mark.is_new or not mark.ids):
-                    self._point(mark, pointer)
+                overrules = bool(mention.get("decided") and mark.ids and mention.get("entity") not in mark.ids)
+                if overrules or (pointer and (mark.is_new or not mark.ids)):
+                    self._point(mark, pointer, overrules)
                     written.append(mention)
                 continue
             if any(taken[start:end]):
@@ -145,11 +150,24 @@ class Marker:
                 habits.setdefault(None, (name, before, after))
         return habits
 
-    def _point(self, mark: Mark, values: dict[str, str]) -> None:
+    def _unmark(self, element: Element) -> None:
+        """Something may point to its id, which therefore stays."""
+        seg = f"{self._tree.prefix}seg"
+        opening, closing = (f"<{seg}{attributes({'xml:id': element.id})}>", f"</{seg}>") if element.id else ("", "")
+        self.edits += [
+            Edit(element.start, element.content_start, opening),
+            Edit(element.content_end, element.end, closing),
+        ]
+
+    def _point(self, mark: Mark, values: dict[str, str], overrules: bool) -> None:
         """An empty `ref` or `key` is filled in, and a pointer to an earlier run's cluster is replaced."""
         element, place = mark.element, mark.element.content_start - 1
         analyses = [each for each in element.get("ana").split() if each != NEW] + values.pop("ana", "").split()
-        values = (dict.fromkeys(("ref", "key"), "") if mark.is_new else {}) | values | {"ana": " ".join(analyses)}
+        values = (
+            (dict.fromkeys(("ref", "key"), "") if mark.is_new or overrules else {})
+            | values
+            | {"ana": " ".join(analyses)}
+        )
         for name, value in values.items():
             written = attributes({name: value}) if value else ""
             if name not in element.attributes:

@@ -97,6 +97,7 @@ def write_register(entities: Iterable[Mapping[str, Any]], stream: BinaryIO) -> N
 class _Writer:
     def __init__(self) -> None:
         self._clusters: dict[str, tuple[Counter[str], Counter[str]]] = {}  # their names and types
+        self._labels: dict[str, str] = {}  # the names that people gave them
         self._unplaced, self._first_unplaced = 0, ""
 
     def marked(self, file: _File, register: str = "") -> tuple[Tree, list[Edit]]:
@@ -111,10 +112,13 @@ class _Writer:
                     f"Document {document.get('id')!r}: its text is not that of its TEI file. "
                     'Read the file again, or remove the key "tei" to write a new one.'
                 )
-            for mention in marker.mark(part, transcript, document.get("mentions") or []):
+            no_names = document["tei"].get("no_names", []) if file.origin else []
+            for mention in marker.mark(part, transcript, document.get("mentions") or [], no_names):
                 if mention.get("entity") is None and mention.get("cluster") is not None:
                     names, types = self._clusters.setdefault(str(mention["cluster"]), (Counter(), Counter()))
                     names[" ".join(document["text"][mention["start"] : mention["end"]].split())] += 1
+                    if label := mention.get("entity_name"):
+                        self._labels[str(mention["cluster"])] = str(label)
                     types[str(mention.get("type"))] += 1
         self._unplaced += marker.unplaced
         self._first_unplaced = self._first_unplaced or (repr(first.get("id")) if marker.unplaced else "")
@@ -131,7 +135,12 @@ class _Writer:
         uses = {(n, name): count for n, (names, _) in enumerate(clusters.values()) for name, count in names.items()}
         chosen = choose_names(uses, np.array([kind_of(type_) == PERSON for type_ in types]))
         return [
-            {"id": cluster, "name": name, "names": [each for each, _ in names.most_common()], "type": type_}
+            {
+                "id": cluster,
+                "name": self._labels.get(cluster) or name,
+                "names": [each for each, _ in names.most_common()],
+                "type": type_,
+            }
             for (cluster, (names, _)), name, type_ in zip(clusters.items(), chosen, types, strict=True)
         ]
 

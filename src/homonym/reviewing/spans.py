@@ -1,0 +1,206 @@
+"""Which spans are mentions once the decisions are in, and which decision holds for each."""
+
+import bisect
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from msgspec import UNSET
+
+from homonym.kernels.compiled import Bools, Ints, Longs
+from homonym.records import Document, Mention
+from homonym.reviewing.rules import Rules, Ruling, Rulings, cuts_a_word, fold
+from homonym.storage.tables import bounds_of, owners
+
+
+class Added(NamedTuple):
+    document: int
+    start: int
+    end: int
+
+
+class Edit(NamedTuple):
+    """The arrays have the documents' own mentions, and then the added ones."""
+
+    added: list[Added]
+    kept: Bools
+    is_attested: Bools  # whether its spelling was accepted as a name elsewhere
+    ruling: Longs  # a place in `rulings`, or -1
+    rulings: list[Ruling]
+
+
+class Layout:
+    """Documents with their mentions. The `searched` ones came without, or with only some."""
+
+    def __init__(self, documents: Sequence[Document], searched: Sequence[bool]) -> None:
+        self.documents, self.searched = documents, np.array(searched, bool)
+        self.mentions: list[Mention] = [mention for document in documents for mention in document["mentions"]]
+        self.bounds = bounds_of([len(document["mentions"]) for document in documents])
+        self.document = owners(self.bounds)
+        self.texts = [d["text"][m["start"] : m["end"]] for d in documents for m in d["mentions"]]
+        self._by_spelling: dict[str, list[int]] = defaultdict(list)
+        for row, text in enumerate(self.texts):
+            self._by_spelling[text].append(row)
+        self._by_name: dict[str, list[int]] = defaultdict(list)
+        for text, rows in self._by_spelling.items():
+            self._by_name[fold(text)] += rows
+        self._occurrences: dict[tuple[str, bool], list[tuple[Added, list[int]]]] = {}
+
+    def edit(self, rules: Rules) -> Edit:
+        count = len(self.mentions)
+        edit = Edit([], np.ones(count, bool), np.zeros(count, bool), np.full(count, -1), list(rules.names.values()))
+        for spelling in rules.rejected():
+            for row in self._by_spelling.get(spelling, ()):
+                edit.kept[row] = not self.searched[self.document[row]] or bool(self.mentions[row].get("kept"))
+        of_name = {name: number for number, name in enumerate(rules.names)}
+        for name in of_name.keys() & self._by_name.keys():
+            edit.kept[self._by_name[name]], edit.ruling[self._by_name[name]] = rules.names[name].is_name, of_name[name]
+        decided = {number: rules.rulings_in(each) for number, each in enumerate(self.documents) if rules.cites(each)}
+        added: dict[Added, int] = {}
+        for number, rulings in decided.items():
+            added |= self._decide(edit, number, rulings, of_name)
+        added |= self._seek(edit, rules.sought() if self.searched.any() else {}, decided, of_name)
+        kept, attested = (np.append(each, np.ones(len(added), bool)) for each in (edit.kept, edit.is_attested))
+        return Edit(
+            list(added), kept, attested, np.append(edit.ruling, np.fromiter(added.values(), np.int64)), edit.rulings
+        )
+
+    def _decide(self, edit: Edit, number: int, decided: Rulings, of_name: dict[str, int]) -> dict[Added, int]:
+        """Apply one document's rulings. Returns the spans that it lacks, each with its ruling."""
+        own: dict[tuple[int, int], list[int]] = defaultdict(list)
+        for row in range(self.bounds[number], self.bounds[number + 1]):
+            own[self.mentions[row]["start"], self.mentions[row]["end"]].append(row)
+        added = {}
+        for (start, end), ruling in decided.items():
+            which = of_name.get(fold(self.documents[number]["text"][start:end]), -1)
+            if ruling.target is not UNSET or which < 0 or not edit.rulings[which].is_name:
+                which = len(edit.rulings)
+                edit.rulings.append(ruling)
+            if (start, end) in own:
+                edit.kept[own[start, end]], edit.ruling[own[start, end]] = ruling.is_name, which
+            elif ruling.is_name:
+                added[Added(number, start, end)] = which
+                for span, rows in own.items() if self.searched[number] else ():
+                    if span[0] < end and start < span[1] and span not in decided:
+                        edit.kept[rows] = False
+        return added
+
+    def _seek(
+        self, edit: Edit, sought: dict[str, bool], decided: dict[int, Rulings], of_name: dict[str, int]
+    ) -> dict[Added, int]:
+        """The further spans that decided spellings have in raw text. Decided spans, then longer ones, come first."""
+        taken, added = defaultdict[int, list[tuple[int, int]]](list), {}
+        for number, rulings in decided.items():
+            taken[number] = [span for span, ruling in rulings.items() if ruling.is_name]
+        for spelling in sorted(sought, key=lambda each: (not sought[each], -len(each))):
+            if (which := of_name.get(fold(spelling), -1)) >= 0 and not edit.rulings[which].is_name:
+                continue
+            edit.is_attested[self._by_spelling.get(spelling, [])] = True
+            for span, inner in self._find(spelling, sought[spelling]):
+                number, start, end = span
+                # A name that was decided for itself is not swallowed by a mere suggestion.
+                if (start, end) in decided.get(number, ()) or (
+                    not sought[spelling] and (edit.ruling[inner] >= 0).any()
+                ):
+                    continue
+                if not any(low < end and start < high for low, high in taken[number]):
+                    taken[number].append((start, end))
+                    edit.kept[inner], added[span] = False, which
+        return added
+
+    @cached_property
+    def _raw(self) -> tuple[str, list[int], Ints]:
+        """The searched texts as one, where each document starts in it, and the mention at each place."""
+        texts = [
+            d["text"] + "\0" if searched else "" for d, searched in zip(self.documents, self.searched, strict=True)
+        ]
+        starts = bounds_of(list(map(len, texts))).tolist()
+        holder = np.full(starts[-1], -1, np.int32)
+        for row in np.flatnonzero(self.searched[self.document]).tolist():
+            offset, mention = starts[self.document[row]], self.mentions[row]
+            holder[offset + mention["start"] : offset + mention["end"]] = row
+        return "".join(texts), starts, holder
+
+    def _find(self, spelling: str, is_decided: bool) -> list[tuple[Added, list[int]]]:
+        if (spelling, is_decided) not in self._occurrences:
+            self._occurrences[spelling, is_decided] = list(self._search(spelling, is_decided))
+        return self._occurrences[spelling, is_decided]
+
+    def _search(self, spelling: str, is_decided: bool) -> Iterator[tuple[Added, list[int]]]:
+        """Where a spelling stands unmarked, and the shorter mentions inside it."""
+        text, starts, holder = self._raw
+        for start, end in _places(text, spelling.strip() if is_decided else spelling, is_decided):
+            number = bisect.bisect_right(starts, start) - 1
+            span = Added(number, start - starts[number], end - starts[number])
+            inner = list(set(holder[start:end].tolist()) - {-1})
+            if all(_is_inside(self.mentions[row], span) for row in inner) and (
+                is_decided or spelling.lower() == spelling or not _has_word(self.documents[number], spelling.lower())
+            ):
+                yield span, inner
+
+
+def _is_inside(mention: Mention, span: Added) -> bool:
+    is_shorter = mention["end"] - mention["start"] < span.end - span.start
+    return is_shorter and span.start <= mention["start"] and mention["end"] <= span.end and not mention.get("kept")
+
+
+def _has_word(document: Document, word: str) -> bool:
+    return any(_places(document["text"], word, False))
+
+
+def _places(text: str, spelling: str, loosely: bool) -> Iterator[tuple[int, int]]:
+    """Whole words only. `loosely`, the name may have capitals added, or other spacing, apostrophes or accent codes."""
+    forms = [spelling]
+    if loosely:
+        forms += [spelling.upper(), spelling.title()]
+        forms += [form.replace(*pair) for form in forms for pair in ("'’", "’'")]
+        forms += [unicodedata.normalize(how, form) for form in forms for how in ("NFC", "NFD")]
+    for words in dict.fromkeys(tuple(form.split()) if loosely else (form,) for form in forms):
+        start = text.find(words[0])
+        while start >= 0:
+            end = start + len(words[0])
+            for word in words[1:]:
+                gap = text[end : end + 8]
+                after = end + len(gap) - len(gap.lstrip())
+                end = after + len(word) if after > end > 0 and text.startswith(word, after) else 0
+            if end and not (cuts_a_word(text, start) or cuts_a_word(text, end)):
+                yield start, end
+            start = text.find(words[0], start + 1)
+
+
+def edited(
+    documents: Sequence[Document], searched: Sequence[bool], rules: Rules
+) -> Iterator[tuple[Document, list[Ruling | None]]]:
+    """Each document with copies of the mentions that it now has, and the ruling on each."""
+    layout = Layout(documents, searched)
+    edit = layout.edit(rules)
+    mentions = [*layout.mentions, *({"start": span.start, "end": span.end} for span in edit.added)]
+    for document, rows in zip(noting_removals(layout, edit), rows_by_document(layout, edit), strict=True):
+        rulings = [edit.rulings[which] if which >= 0 else None for which in edit.ruling[rows].tolist()]
+        yield document | {"mentions": [dict(mentions[row]) for row in rows]}, rulings
+
+
+def noting_removals(layout: Layout, edit: Edit) -> list[Document]:
+    """The TEI writer starts from the source file, so it must be told which of the marks there are no names."""
+    documents = list(layout.documents)
+    for row in np.flatnonzero(~edit.kept & (edit.ruling >= 0)).tolist():
+        document, mention = documents[number := layout.document[row]], layout.mentions[row]
+        if isinstance(origin := document.get("tei"), dict) and not edit.rulings[edit.ruling[row]].is_name:
+            spans = [*origin.get("no_names", ()), [mention["start"], mention["end"]]]
+            documents[number] = document | {"tei": origin | {"no_names": spans}}
+    return documents
+
+
+def rows_by_document(layout: Layout, edit: Edit) -> list[list[int]]:
+    """Mentions keep their order, and an added one comes before the first that starts after it."""
+    kept = np.flatnonzero(edit.kept[: len(layout.mentions)])
+    bounds, listed = np.searchsorted(kept, layout.bounds).tolist(), kept.tolist()
+    rows = [listed[bounds[i] : bounds[i + 1]] for i in range(len(layout.documents))]
+    if edit.added:
+        starts = [mention["start"] for mention in layout.mentions] + [span.start for span in edit.added]
+        for row, span in enumerate(edit.added, len(layout.mentions)):
+            bisect.insort(rows[span.document], row, key=starts.__getitem__)
+    return rows
