@@ -5,24 +5,17 @@ those of one core for each task and a free network, whatever machine runs them.
 """
 
 import multiprocessing
-import resource
-import time
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import numpy as np
 
 import homonym
-from benchmarks.cluster_sets import SPACE, arguments, b3, corpus_of, labels_in, made, model_of
+from benchmarks.cluster_sets import SPACE, arguments, b3, labels_in, made, model_of
 from benchmarks.measure import print_table
-from homonym.coref.blocking.collection import index_mentions
-from homonym.coref.mentions.corpus import vectors_of
-from homonym.coref.scoring.factors import default_weights
-from homonym.coref.search import levels, poster
+from homonym.coref.search import poster
 from homonym.infer.rounds import Chain, Plan, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
-from homonym.runtime.threads import Threads
-from homonym.runtime.workspace import Workspace
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
 TASKS, TASKS_FOR_MODELS = (1, 2, 5, 10, 50), 5
@@ -82,48 +75,12 @@ def person_x(gold: Path, seeds: int, proposals: int) -> None:
     plot(counts, f"The pairwise model: {about}", "clustering-tasks.png")
 
 
-def convergence(gold: Path, blind: Path) -> None:
-    """The default model, level by level. The time is the CPU time of all workers together."""
-    space, started, steps = Workspace(Threads(2)), time.process_time(), []
-    vectors, lengths, corpus = vectors_of(corpus_of(list(homonym.read(blind))), space)
-    corpus.bags.clear()
-    fresh = np.ones(len(lengths), np.bool_)
-    indexed = index_mentions(corpus.mentions, vectors, lengths, fresh, space)
-
-    def note(_: int, standing: levels.Standing) -> None:
-        steps.append((time.process_time() - started, standing.labels))
-
-    note(0, start := levels.begin(np.arange(len(fresh)), fresh))
-    levels.climb(indexed, start, levels.Settings(default_weights()), space, on_level=note)
-    print(f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000:.0f} MB")
-    numbers = {None: -1}
-    truth = np.array([numbers.setdefault(label, len(numbers)) for label in labels_in(gold)])
-    links = truth >= 0
-    rows = [(round(seconds, 1), labels.max() + 1, b3(truth[links], labels[links])) for seconds, labels in steps]
-    strings = [d["text"][m["start"] : m["end"]].casefold() for d in homonym.read(blind) for m in d["mentions"]]
-    by_string = b3(truth[links], np.array([numbers.setdefault(text, len(numbers)) for text in strings])[links])
-    print_table(["CPU seconds", "clusters", "B³ F1 of the links"], [*rows, ("by string", "", by_string)])
-
-    figure, axes = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
-    for column, (axis, label) in enumerate(zip(axes, ("clusters", "B³ F1 of the links"), strict=True), 1):
-        axis.plot([row[0] for row in rows], [row[column] for row in rows], marker="o", label="after each level")
-        axis.set(xlabel="CPU seconds", ylabel=label)
-    axes[1].axhline(by_string, color="grey", linestyle=":", label="by string")
-    axes[1].legend(frameon=False)
-    figure.suptitle(f"The default model on {len(truth):,} mentions")
-    figure.savefig(IMAGES / "clustering-million.png", dpi=100)
-
-
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--runs", type=int, default=1)
     parser.add_argument("--proposals", type=int, default=400, help="for each mention")
-    parser.add_argument("--million", nargs="?", const="1000000", metavar="N", help="plot the large run instead")
     given = parser.parse_args()
-    if given.million:
-        convergence(*made(given.million, given.data, given.sets))
-    else:
-        person_x(made("person-x", given.data, given.sets)[0], given.runs, given.proposals)
+    person_x(made("person-x", given.data, given.sets)[0], given.runs, given.proposals)
 
 
 if __name__ == "__main__":

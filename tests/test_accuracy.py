@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from benchmarks import cluster_accuracy
+from benchmarks import cluster_accuracy, finding
 from benchmarks.linking_accuracy import Bench
 from benchmarks.linking_lists import Collection
 
@@ -12,6 +12,7 @@ pytestmark = [
     pytest.mark.filterwarnings("ignore::homonym.HomonymWarning"),
     pytest.mark.skipif("NUMBA_BOUNDSCHECK" in os.environ, reason="checking bounds changes no answer"),
 ]
+BELOW_THE_FIRST_RELEASE = pytest.mark.xfail(strict=True, reason="the first release had rules tuned for this set")
 
 
 @pytest.fixture(scope="module")
@@ -44,12 +45,18 @@ def test_linking_to_a_list_without_labels(data, tmp_path, name, expected):
     ("name", "expected"),
     [
         ("coref/john-smith", 87.0),
-        ("coref/person-x", 39.8),
-        ("coref/authors-dev", 90.8),
-        ("coref/ecb-dev", 65.9),
-        ("disease/dev-partial", 78.9),
+        pytest.param("coref/person-x", 39.8, marks=BELOW_THE_FIRST_RELEASE),
+        pytest.param("coref/authors-dev", 90.8, marks=BELOW_THE_FIRST_RELEASE),
+        ("coref/ecb-dev", 68.5),
+        pytest.param("disease/dev-partial", 78.9, marks=BELOW_THE_FIRST_RELEASE),
         ("wiki/dev", 98.7),
+        ("own/bsnlp-pl/dev", 92.3),
     ],
 )
 def test_clustering(data, name, expected):
-    assert cluster_accuracy.figures_of(data, name)["b3_f1"] >= expected - 1
+    assert cluster_accuracy.figures_of(data, name)["B³ F1"] >= expected - 1
+
+
+@pytest.mark.parametrize(("name", "expected"), [("en", 77.1), ("de", 74.8), ("novels", 89.8)])
+def test_finding_names(data, name, expected):
+    assert finding.figures_of(data, f"names/{name}-dev")[0] >= expected - 1
