@@ -234,3 +234,13 @@ def test_a_mistyped_state_is_not_made_without_documents(cli, tmp_path):
 @pytest.mark.parametrize("method", ["pairwise", "combined"])
 def test_many_tasks_do_not_keep_entities_apart(method):
     assert len(homonym.cluster([note("Dorn Halvik cut glass.")] * 12, method=method, tasks=50).clusters) == 1
+
+
+def test_labels_may_be_given_as_both_entity_and_cluster():
+    def labelled(*keys):
+        return [d | {"mentions": [d["mentions"][0] | dict.fromkeys(keys, str(d["person"]))]} for d in people(30, 3)]
+
+    learned = [
+        homonym.cluster(people(20, 3), learn_from=labelled(*keys)) for keys in (["entity", "cluster"], ["cluster"])
+    ]
+    assert learned[0] == learned[1]

@@ -22,7 +22,7 @@ def learn(
 ) -> Weights:
     """The finder learns from spans and types, and the factor from labels.
 
-    A label is a mention's `cluster`. Where there are none at all, it is its `entity`.
+    A label is a mention's `cluster`. Where no mention outside the KB has one, it is its `entity`.
     """
     marked = [item for item in read_located(labelled, options) if item.record.get("mentions") is not None]
     documents, truth = _with_labels(
@@ -46,7 +46,7 @@ def learn(
 
 
 def _with_labels(documents: list[Document]) -> tuple[list[Document], Longs]:
-    if all(mention.get("cluster") is None for document in documents for mention in document["mentions"]):
+    if all(mention.get("cluster") is None for document in documents for mention in open_mentions(document)):
         documents = [
             d | {"mentions": [m | {"entity": None, "cluster": m.get("entity")} for m in d["mentions"]]}
             for d in documents
