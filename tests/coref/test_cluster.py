@@ -205,14 +205,7 @@ def test_bad_settings_get_one_message_and_leave_nothing(flags, message, cli, tmp
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
 
 
-@pytest.mark.parametrize(
-    ("name", "least"),
-    [
-        ("john-smith", 85),
-        pytest.param("person-x", 37, marks=pytest.mark.xfail(strict=True, reason="the weights reach 35.4")),
-        ("authors-dev", 80),
-    ],
-)
+@pytest.mark.parametrize(("name", "least"), [("john-smith", 85), ("person-x", 37), ("authors-dev", 80)])
 def test_the_defaults_reach_the_published_figures(name, least, data):
     gold = list(homonym.read(data / "coref" / f"{name}.jsonl.gz"))
     blind = (d | {"mentions": [{"start": m["start"], "end": m["end"]} for m in d["mentions"]]} for d in gold)
