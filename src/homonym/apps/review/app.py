@@ -12,8 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from homonym.apps import web
 from homonym.apps.review import api, exports
 from homonym.apps.server.limits import BODY_BYTES, Refusal, at_most
-from homonym.apps.server.listening import listen
-from homonym.apps.server.parser import BoundedProtocol
+from homonym.apps.server.listening import listen, server_of
 from homonym.apps.server.wire import error_reply
 from homonym.errors import HomonymError
 from homonym.reviewing.session import Session
@@ -50,17 +49,7 @@ def make_server(session: Session) -> uvicorn.Server:
         app.add_route(path, _file(content, media_type))
     app.include_router(api.router)
     app.include_router(exports.router)
-    config = uvicorn.Config(
-        _OwnPageOnly(app),
-        http=BoundedProtocol,
-        ws="none",
-        lifespan="off",
-        log_level="warning",
-        access_log=False,
-        server_header=False,
-        timeout_graceful_shutdown=1,
-    )
-    return uvicorn.Server(config)
+    return server_of(_OwnPageOnly(app), seconds_between_requests=5, seconds_to_finish=1)
 
 
 class _OwnPageOnly:

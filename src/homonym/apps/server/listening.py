@@ -7,6 +7,7 @@ import sys
 import warnings
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from homonym.apps.server import limits
 from homonym.apps.server.app import make_app
@@ -36,16 +37,20 @@ def run(model: Model, settings: Settings, host: str, port: int) -> None:
 
 def make_server(service: Service) -> uvicorn.Server:
     _allow_open_files(4 * limits.CONNECTIONS)  # with those that were accepted just now, and the model's arrays
+    return server_of(make_app(service), limits.SECONDS_BETWEEN_REQUESTS, _SECONDS_TO_FINISH)
+
+
+def server_of(app: ASGIApp, seconds_between_requests: int, seconds_to_finish: int) -> uvicorn.Server:
     config = uvicorn.Config(
-        make_app(service),
+        app,
         http=BoundedProtocol,
         ws="none",
         lifespan="off",
         log_level="warning",
         access_log=False,  # addresses hold users' texts, and keys
         server_header=False,
-        timeout_keep_alive=limits.SECONDS_BETWEEN_REQUESTS,
-        timeout_graceful_shutdown=_SECONDS_TO_FINISH,
+        timeout_keep_alive=seconds_between_requests,
+        timeout_graceful_shutdown=seconds_to_finish,
     )
     return uvicorn.Server(config)
 
