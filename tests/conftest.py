@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, settings
 import homonym
 from homonym.apps.cli import main
 from homonym.example import WIKI
+from homonym.meaning.encoder import open_encoder
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
@@ -41,6 +42,17 @@ def data():
     if not folder.is_dir():
         pytest.skip("needs the public data sets; set HOMONYM_DATA to their folder")
     return folder
+
+
+@pytest.fixture(scope="session")
+def minilm():
+    """The name of a real encoder, which is downloaded once."""
+    name = "Xenova/all-MiniLM-L6-v2"
+    try:
+        open_encoder(name)
+    except homonym.HomonymError as error:
+        pytest.skip(f"needs the download of {name}: {error}")
+    return name
 
 
 @pytest.fixture(scope="session")
