@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     is_complete: bool = False  # whether every mention is marked there
 
 
-class _Situation(NamedTuple):
+class Situation(NamedTuple):
     text: str = ""  # what training has of the documents: "", "raw", "spans", "few labels" or "labels"
     is_new: bool = False  # whether other documents than those are linked
     missing: float = 0.0  # the share of the entities that the list lacks
@@ -36,16 +36,16 @@ class _Situation(NamedTuple):
 
 
 _SITUATIONS = (
-    _Situation(),
-    _Situation(missing=0.25, bare=True),
-    _Situation("spans"),
-    _Situation("spans", is_new=True),
-    _Situation("spans", missing=0.2),
-    _Situation("spans", is_new=True, missing=0.6),
-    _Situation("raw"),
-    _Situation("raw", is_new=True, missing=0.35),
-    _Situation("few labels", is_new=True),
-    _Situation("labels", is_new=True, missing=0.08),
+    Situation(),
+    Situation(missing=0.25, bare=True),
+    Situation("spans"),
+    Situation("spans", is_new=True),
+    Situation("spans", missing=0.2),
+    Situation("spans", is_new=True, missing=0.6),
+    Situation("raw"),
+    Situation("raw", is_new=True, missing=0.35),
+    Situation("few labels", is_new=True),
+    Situation("labels", is_new=True, missing=0.08),
 )
 
 
@@ -54,7 +54,9 @@ def real_trials(data: Path, scratch: Path) -> dict[str, list[Callable[[], Trial]
     files = {name: (f"own/{name}/entities", f"own/{name}/train") for name in OWN}
     files |= {"disease": ("disease/entities", "disease/train"), "aida": ("news/entities", "news/aida-train")}
     trials = {
-        name: [functools.partial(_trial, name, *(data / f"{each}.jsonl.gz" for each in pair), s) for s in _SITUATIONS]
+        name: [
+            functools.partial(list_trial, name, *(data / f"{each}.jsonl.gz" for each in pair), s) for s in _SITUATIONS
+        ]
         for name, pair in files.items()
     }
     news = data / "news/entities.jsonl.gz", data / "news/aida-train.jsonl.gz"
@@ -77,7 +79,7 @@ def _records(path: Path) -> list[dict]:
     return [each.record for each in read_entities([path])]
 
 
-def _labelled(documents: list[dict], ids: set[str]) -> list[dict]:
+def labelled(documents: list[dict], ids: set[str]) -> list[dict]:
     """An entity that is not among the `ids` becomes NIL."""
 
     def relabel(mention: dict) -> dict:
@@ -89,13 +91,13 @@ def _labelled(documents: list[dict], ids: set[str]) -> list[dict]:
     return [each | {"mentions": list(map(relabel, each["mentions"]))} for each in documents]
 
 
-def _trial(name: str, entity_file: Path, train: Path, situation: _Situation) -> Trial:
+def list_trial(name: str, entity_file: Path, train: Path, situation: Situation) -> Trial:
     random = Random(f"{name} {situation}")
     missing = situation.missing / (4 if name in _CLASSIFICATIONS else 1)
     entities = [each for each in _records(entity_file) if random.random() >= missing]
     if situation.bare:
         entities = [{key: each[key] for key in ("id", "name", "aliases")} for each in entities]
-    documents = _labelled(list(homonym.read(train)), {each["id"] for each in entities})
+    documents = labelled(list(homonym.read(train)), {each["id"] for each in entities})
     random.shuffle(documents)
     documents = documents[: _MOST_DOCUMENTS.get(name)]
     known, gold = (documents[::2], documents[1::2]) if situation.is_new else (documents, documents)
@@ -112,17 +114,17 @@ def _with_lists(entity_file: Path, train: Path, number: int) -> Trial:
     random, entities, documents = Random(number), _records(entity_file), list(homonym.read(train))
     random.shuffle(documents)
     if number % 2:
-        entities = [each if random.random() < 0.15 else _bare(each) for each in entities]
+        entities = [each if random.random() < 0.15 else bare(each) for each in entities]
     targets = _count_targets(documents[300:] * (number % 2))
     for document in documents[:300]:
         for mention in document["mentions"]:
-            uses = targets[_text(document, mention)]
+            uses = targets[text_of(document, mention)]
             listed = sorted(mention.get("candidates", ()), key=lambda each: -uses[each])[: random.choice([3, 10, 30])]
             mention["candidates"] = random.sample(listed, len(listed)) if random.random() < 0.02 else listed
     return Trial(entities, documents[200:300] * (number > 1), documents[:200])
 
 
-def _text(document: dict, mention: dict) -> str:
+def text_of(document: dict, mention: dict) -> str:
     return document["text"][mention["start"] : mention["end"]].lower()
 
 
@@ -130,11 +132,11 @@ def _count_targets(documents: list[dict]) -> defaultdict[str, Counter]:
     targets = defaultdict(Counter)
     for document in documents:
         for mention in document["mentions"]:
-            targets[_text(document, mention)][mention.get("entity")] += 1
+            targets[text_of(document, mention)][mention.get("entity")] += 1
     return targets
 
 
-def _bare(entity: dict) -> dict:
+def bare(entity: dict) -> dict:
     return {"id": entity["id"], "name": entity["name"]}
 
 
@@ -145,17 +147,15 @@ def _watch_list(entity_file: Path, train: Path, number: int) -> Trial:
     share, entities = (0.02, 0.04, 0.08, 0.15, 0.3)[number // 2], []
     for each in _records(entity_file):
         if random.random() < (min(share * stories[each["id"]] ** 0.3, 0.5) or 0.003):
-            entities.append(
-                _bare(each) if random.random() < 0.7 else {k: each[k] for k in each.keys() - {"popularity"}}
-            )
+            entities.append(bare(each) if random.random() < 0.7 else {k: each[k] for k in each.keys() - {"popularity"}})
     documents, names = random.sample(documents, 400), {each["name"].lower() for each in entities}
     for document in documents:
         for mention in document["mentions"]:
             # AIDA takes `Spain` for the country's team, where a person with a list of countries would not.
-            text, entity = _text(document, mention), mention.get("entity") or ""
+            text, entity = text_of(document, mention), mention.get("entity") or ""
             if text in names and text + " " in entity.lower() and not entity.endswith(")"):
                 del mention["entity"]
-    gold = _labelled(documents, {each["id"] for each in entities})
+    gold = labelled(documents, {each["id"] for each in entities})
     return Trial(entities, without_labels(gold, spans=number % 4 == 3) * (number % 2), gold, is_complete=True)
 
 
@@ -173,8 +173,8 @@ def _strangers(entity_file: Path, train: Path, number: int) -> Trial:
             {"id": person, "name": person.replace(" ", middle), "type": "person", "born": random.randint(1930, 1975)}
         )
     if number > 3:
-        entities = [_bare(each) | ({"type": "person"} if number > 5 else {}) for each in entities]
-    gold = [each | {"date": "1996-08-28"} for each in _labelled(documents, {each["id"] for each in entities})]
+        entities = [bare(each) | ({"type": "person"} if number > 5 else {}) for each in entities]
+    gold = [each | {"date": "1996-08-28"} for each in labelled(documents, {each["id"] for each in entities})]
     return Trial(entities, without_labels(gold, spans=False) * (number % 2), gold, is_complete=True)
 
 
@@ -193,13 +193,13 @@ def _wiki_lists(dump: Path, number: int) -> Trial:
     for page in held_out:
         mentions = []
         for mention in page["mentions"]:
-            listed = [each for each, _ in targets[_text(page, mention)].most_common(30)]
+            listed = [each for each, _ in targets[text_of(page, mention)].most_common(30)]
             if len(listed) > 1 and (mention["entity"] in listed or random.random() < 0.3):
                 mentions.append({key: mention[key] for key in ("start", "end", "entity")} | {"candidates": listed})
                 ids |= {mention["entity"], *listed}
         gold.append({"id": page["id"], "text": page["text"], "mentions": mentions})
     entities = [{"id": each, "name": each} for each in sorted(ids)]
-    return Trial(entities, _labelled(counted[: 40 + 400 * number], ids), gold)
+    return Trial(entities, labelled(counted[: 40 + 400 * number], ids), gold)
 
 
 def _wiki(dump: Path, scratch: Path, share: float) -> Trial:
@@ -208,5 +208,5 @@ def _wiki(dump: Path, scratch: Path, share: float) -> Trial:
     Random(share).shuffle(pages)
     paths = scratch / f"wiki-{share}.xml", scratch / f"held-out-{share}.xml"
     for path, some in zip(paths, (pages[: int(share * _WIKI_PAGES)], pages[-_HELD_OUT_PAGES:]), strict=True):
-        path.write_text(head + "".join(some) + "</mediawiki>", encoding="utf-8")
+        path.writetext_of(head + "".join(some) + "</mediawiki>", encoding="utf-8")
     return Trial([], [paths[0]], list(homonym.read(paths[1])))

@@ -8,6 +8,7 @@ import numpy as np
 
 from homonym.kb.aliases import Aliases, open_aliases
 from homonym.kb.entities import Entities, Ids, Redirects
+from homonym.kb.meaning import Meaning
 from homonym.kb.profiles import Profiles
 from homonym.kb.spelling import Spelling
 from homonym.kb.vocabulary import Vocabulary, open_vocabulary
@@ -60,6 +61,10 @@ class Knowledge:
     def parts(self) -> Longs:
         """The index of the parts of names."""
         return np.asarray(self["parts"]["key"])
+
+    @cached_property
+    def meaning(self) -> Meaning:
+        return Meaning(self["meaning"])
 
     @cached_property
     def spelling(self) -> Spelling:

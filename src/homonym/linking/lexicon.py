@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kb.aliases import all_links, sense_weights
+from homonym.kb.aliases import Aliases, all_links, sense_weights
 from homonym.kb.collection import NO_COLLECTION, Collection
 from homonym.kb.entities import describe_entities
 from homonym.kb.index import decode_counts
@@ -61,6 +61,7 @@ class Lexicon:
         self.first_added = len(trained.entities.key)
         self.size = sum(len(layer.entities.key) for layer in self.layers)
         self.has_names = "names" in trained  # a model of format 1 has not
+        self.has_encoder = "meaning" in trained
         self.collection = Collection(**trained["collection"]) if "collection" in trained else NO_COLLECTION
 
     def find(self, keys: Longs) -> Longs:
@@ -160,3 +161,14 @@ class Lexicon:
     def _follow_edits(self, entity: Longs) -> Longs:
         edit = look_up(self.edits.entity, entity)
         return np.where(edit >= 0, self.edits.successor[edit], entity) if len(self.edits.entity) else entity
+
+
+def with_nil(senses: Senses, aliases: Aliases, alias: Longs) -> Senses:
+    """A name like one that annotators marked NIL is likely to be NIL too."""
+    known = np.flatnonzero(alias >= 0)
+    known = known[aliases.nil[alias[known]] > 0]
+    count, weight = len(known), decode_counts(aliases.nil[alias[known]])
+    nil = Senses(
+        known, np.full(count, NIL), np.full(count, -1), np.zeros((count, 4), "f4"), np.zeros(count, "u1"), weight
+    )
+    return Senses(**concatenate([senses._asdict(), nil._asdict()]))

@@ -46,7 +46,7 @@ class Nearest:
         self._index.view(memoryview(graph))
 
     def search(self, queries: Codes, most: int) -> tuple[Longs, Floats]:
-        """For each query, `most` rows and their cosines, the nearest first. A missing row is -1, with a cosine of -1."""
+        """For each query, `most` rows and their cosines, the nearest first. Where a row is missing, both are -1."""
         rows, near = np.full((len(queries), _PROPOSED), -1), np.full((len(queries), _PROPOSED), -1, np.float32)
         for start in range(0, len(queries) * bool(len(self._codes)), _QUERIES_AT_ONCE):
             some = slice(start, start + _QUERIES_AT_ONCE)

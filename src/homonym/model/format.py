@@ -9,7 +9,7 @@ MODEL = Kind("model", 2, check_model)
 
 _TABLES = (
     *("entities", "redirects", "usage", "vocabulary", "aliases", "weights"),
-    *("profiles", "spelling", "names", "parts", "collection", "ranker", "defaults", "detector"),
+    *("profiles", "spelling", "names", "parts", "collection", "ranker", "defaults", "detector", "meaning"),
 )
 # Columns that only training needs.
 _SCRATCH = {"aliases": ("origin", "sense_count"), "usage": ("present",)}

@@ -70,6 +70,14 @@ _PARTS = {
     "names.inlinks": "f4 entities",
     "parts.key": "i8 parts",
 }
+_MEANING = {
+    "meaning.encoder": "u1 identity",
+    "meaning.projection": "f4 width width",
+    "meaning.key": "i8 meanings",
+    "meaning.codes": "i1 meanings width",
+    **_ragged("meaning.graphs", "graphs", "u1"),
+    **_ragged("meaning.descriptions", "entities", "i1"),
+}
 _VOCABULARY = {
     "vocabulary.key": "i8 words",
     "vocabulary.directory": "i8 word_buckets+2",
@@ -115,6 +123,8 @@ def check_model(stored: Stored) -> None:
     layout = names | _VOCABULARY | ({} if method == "prior" else _CLASSIFIERS) | (_RANKERS if method == "full" else {})
     if method == "full" and "parts.key" in stored.arrays:
         names, layout = names | _PARTS, layout | _PARTS | _WITH_PARTS
+        if "meaning.key" in stored.arrays:
+            names, layout = names | _MEANING, layout | _MEANING
     if "journal.bounds" in stored.arrays:
         layout |= _EDITS | {f"added.{name}": re.sub(r" (?=\D)", " added.", form) for name, form in names.items()}
     stored.check_layout(layout)

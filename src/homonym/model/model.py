@@ -13,6 +13,7 @@ from homonym.formats.offsets import with_whole_offsets
 from homonym.formats.results import Results
 from homonym.kb.entities import describe_entities
 from homonym.kb.knowledge import Knowledge
+from homonym.kb.meaning import identity_of
 from homonym.kb.shards import ARTICLE, LINKED, REDIRECT_TARGET
 from homonym.kernels.compiled import Bools
 from homonym.learn.weights import Weights
@@ -20,6 +21,7 @@ from homonym.linking.codes import WithCodes, has_codes
 from homonym.linking.lexicon import NO_EDITS, Edits, Lexicon
 from homonym.linking.linker import Linked, Method, Request, link_documents
 from homonym.linking.ranking.by_alias import LocalMethod
+from homonym.meaning.encoder import recorded_encoder
 from homonym.model.format import MODEL
 from homonym.records import Document, Entity, check_document
 from homonym.storage.files import PathLike
@@ -41,6 +43,9 @@ class Model:
             added = Knowledge(tables["added"]) if "added" in tables else None
             edits = Edits(**tables["edits"]) if "edits" in tables else NO_EDITS
             self._lexicon = Lexicon(Knowledge(tables), added, edits)
+            self._encoder = identity_of(tables["meaning"]) if "meaning" in tables else None
+            for layer in ("", "added.") if self._encoder else ():
+                self._stored.verify(f"{layer}meaning.graphs")  # the library that reads them checks nothing
             weights = Weights(**tables["weights"]) if "weights" in tables else None
             self._method: Method = LocalMethod(self._lexicon, weights, metadata["nil_rate"])
             if metadata["method"] == "full":
@@ -109,7 +114,7 @@ class Model:
             "partial": metadata["partial"],
             "url_prefix": metadata["url_prefix"],
             "settings": {name: value for name, value in metadata["settings"].items() if name != "method"},
-        }
+        } | ({"encoder": self._encoder._asdict()} if self._encoder else {})
 
     def refreshed(self) -> "Model":
         """This model, or a newly opened one if `add` or `train` has changed the folder since. It costs one `stat`."""
@@ -143,6 +148,8 @@ class Model:
             return [each for table in tables for each in describe_entities(table, range(min(most, len(table.key))))]
 
     def _link(self, documents: Sequence[Document], request: Request) -> Linked:
+        if self._encoder:
+            recorded_encoder(self._encoder)  # a wrong one must show at once, not at the first doubtful name
         with self._stored.reading():
             return link_documents(self._lexicon, self._method, documents, request)
 

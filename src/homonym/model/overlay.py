@@ -7,6 +7,7 @@ import numpy as np
 
 from homonym.kb.build.aliases import Counting, build_aliases
 from homonym.kb.build.entities import build_catalogue
+from homonym.kb.build.meaning import build_meaning
 from homonym.kb.corpus import Corpus, open_corpus
 from homonym.kb.knowledge import Knowledge
 from homonym.kb.matching import read_texts
@@ -52,11 +53,11 @@ def _build(shard: Table, trained: Knowledge) -> Table:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         job = Job(Path(scratch), Threads(1), _MEMORY)
         shards = [job.once("Entities", lambda: shard)]
-        added = Knowledge(
-            parts=build_aliases(
-                job, shards, build_catalogue(job, shards, [], False, full), Counting(full, Settings().candidates)
-            )
-        )
+        catalogue = build_catalogue(job, shards, [], False, full)
+        parts = build_aliases(job, shards, catalogue, Counting(full, Settings().candidates))
+        if "meaning" in trained:
+            parts |= build_meaning(job, parts, trained.meaning.encoder, trained["meaning"]["projection"])
+        added = Knowledge(parts=parts)
         tables = stored_tables(added)
         del tables["vocabulary"]
         # A corrected entity keeps what training learned of it.

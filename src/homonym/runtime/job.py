@@ -101,9 +101,10 @@ class Job:
         """Like `map`, with the results as one table."""
         return self._joined(stage, lambda: self.map(stage, function, items))
 
-    def blocks(self, rows: int) -> list[tuple[int, int]]:
+    def blocks(self, rows: int, size: int | None = None) -> list[tuple[int, int]]:
         """Ranges that cover a table; an empty table has one."""
-        return [(start, min(start + _BLOCK_ROWS, rows)) for start in range(0, max(rows, 1), _BLOCK_ROWS)]
+        size = size or _BLOCK_ROWS
+        return [(start, min(start + size, rows)) for start in range(0, max(rows, 1), size)]
 
     def reduce(
         self,

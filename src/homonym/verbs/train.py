@@ -14,11 +14,13 @@ from homonym.formats.fingerprint import expanded_size, fingerprint
 from homonym.formats.inputs import paths_among
 from homonym.kb.build.aliases import build_aliases
 from homonym.kb.build.entities import build_catalogue
+from homonym.kb.build.meaning import build_meaning
 from homonym.kb.build.sources import sort_sources, write_shards
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.learn.settings import METHODS, Settings, choose_settings
 from homonym.learn.training.build import Build
 from homonym.learn.training.weights import build_weights
+from homonym.meaning.encoder import open_encoder
 from homonym.model.format import MODEL
 from homonym.model.model import Model
 from homonym.model.writing import write_model
@@ -40,6 +42,7 @@ def train(
     *,
     entities: Inputs = (),
     decisions: Inputs | None = None,
+    encoder: PathLike | None = None,
     method: str = "full",
     recipe: str = "tuned",
     settings: Mapping[str, object] | None = None,
@@ -59,19 +62,22 @@ def train(
     """Train on dumps, wikis by name, documents and entity tables, in any mix, and write the model.
 
     `recipe` is "tuned" or "paper", and `settings` changes single parts of it. `tune` first searches for the
-    regularisers on held-out documents.
+    regularisers on held-out documents. `encoder` is a sentence encoder's folder, or its name on the Hugging Face hub.
     """
     if min_count < 1 or seed < 0:
         raise SettingsError("--min-count must be at least 1, and --seed at least 0.")
     build = Build(_settings(method, recipe, settings, tune), method == "full", seed, min_count)
+    if encoder is not None and not build.full:
+        raise SettingsError(f"--encoder needs the method full. Leave out --method {method}.")
     options = options or ReadOptions()
     check_replaceable(output, MODEL)
+    opened = None if encoder is None else open_encoder(encoder)
     inputs = sort_sources(sources, entities, mirror, date)
     columns = columns if inputs.documents else with_id_column(columns, options)
     refuse_to_overwrite(output, [*inputs.everything(), *paths_among(decisions)])
     decided = [] if decisions is None else in_force(read_decisions(decisions))
     how = method, build, tune, partial, columns, options, len(inputs.entities), inputs.streams and secrets.token_hex()
-    stamp = fingerprint([*inputs.everything(), *(each.record for each in decided)], how)
+    stamp = fingerprint([*inputs.everything(), *(each.record for each in decided)], (*how, opened and opened.identity))
     size = expanded_size([*inputs.dumps, *inputs.documents, *inputs.entities])
     disk = size * (_DISK_PER_BYTE.get(method, _DISK_PER_BYTE["tsrl"]) * (1 + tune) + (scheduler is not None))
 
@@ -108,8 +114,10 @@ def train(
             from homonym.linking.training.collection import build_collection
             from homonym.linking.training.stages import build_ranker
 
+            meaning = build_meaning(job, parts, opened) if opened else {}
+            parts |= meaning
             parts |= build_collection(job, shards.documents, parts, build.fold)
-            parts |= build_ranker(job, shards.documents, catalogue, build)
+            parts |= build_ranker(job, shards.documents, catalogue, build, meaning)
         (nil_rate,) = job.executor.map(_nil_rate, [parts])
         metadata: dict[str, Any] = {
             "method": method,

@@ -38,3 +38,10 @@ Decisions = Annotated[
         "--decisions", metavar="FILE", help="A person's corrections, as `homonym review` keeps them. May be repeated."
     ),
 ]
+Encoder = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME_OR_FOLDER",
+        help="Also compare meanings, with a sentence encoder from the Hugging Face hub or a folder.",
+    ),
+]

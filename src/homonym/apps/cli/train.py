@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 import homonym
-from homonym.apps.cli.options import Decisions, Memory, Scheduler, Seed, WorkDir, Workers
+from homonym.apps.cli.options import Decisions, Encoder, Memory, Scheduler, Seed, WorkDir, Workers
 from homonym.apps.cli.reading import Columns, parse_columns, with_read_options
 from homonym.errors import SettingsError
 from homonym.formats.options import ReadOptions
@@ -69,6 +69,7 @@ def command(
     ] = None,
     columns: Columns = None,
     decisions: Decisions = None,
+    encoder: Encoder = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     work_dir: WorkDir = None,
@@ -82,6 +83,7 @@ def command(
         sources or [],
         output,
         entities=entities or [],
+        encoder=encoder,
         method=method,
         recipe=recipe,
         settings=dict(map(_name_and_value, settings or ())),

@@ -1,5 +1,6 @@
-"""Candidates beyond the exact alias: by parts, by near spellings, by long forms, and by full names for surnames."""
+"""Candidates beyond the exact alias: by parts, by near spellings, by long forms, by full names and by meaning."""
 
+import itertools
 import re
 from typing import NamedTuple
 
@@ -10,23 +11,22 @@ from homonym.kb.aliases import (
     NAME,
     SYNONYM,
     WITH_CAPITALS,
-    Aliases,
     Names,
     all_links,
     identify,
     sense_weights,
 )
-from homonym.kb.index import decode_counts
 from homonym.kb.likeness import CODES_DIFFER, LENGTH, LIKENESS
 from homonym.kb.rewrites import rewrite
-from homonym.kb.shards import NIL
 from homonym.kb.spelling import NEAREST, nearest_aliases
 from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.linking.batch import Batch, Mentions
 from homonym.linking.candidates.bearers import Bearers, Named, find_bearers, parse_mentions
 from homonym.linking.candidates.crowds import choose_bearers
-from homonym.linking.lexicon import Lexicon, Senses
+from homonym.linking.candidates.synonyms import Synonyms, find_synonyms
+from homonym.linking.lexicon import Lexicon, Senses, with_nil
 from homonym.names.lexicon import ADDRESS
+from homonym.names.parsing import PERSONAL
 from homonym.names.spans import token_facts
 from homonym.storage.tables import Ragged, concatenate, group_rows, look_up, owners, select
 from homonym.text.kinds import NO_NAME
@@ -74,20 +74,25 @@ class Proposals(NamedTuple):
     named: Named | None  # if the KB has the names to align them with
     bearers: Bearers
     established: Bools  # links say what such a name means better than its parts do
+    encoded: Bools  # the mentions whose synonyms were sought
+    synonyms: Synonyms | None  # with an encoder
 
     def pairs(self, probability: Doubles) -> list[tuple[Longs, Longs]]:
         """Pairs of a mention and a candidate, given the classifier's probabilities of the exact senses."""
         exact = (probability > _HOPELESS) | (self.exact.rank < _SENSES_ALWAYS_RANKED)
         exact &= ~self.established[self.exact.query] | (probability > _HOPELESS_IF_ESTABLISHED) | (self.exact.rank < 1)
-        return [
+        pairs = [
             (self.exact.query[exact], self.exact.entity[exact]),
             (self.variants.mention[self.ranked], self.variants.entity[self.ranked]),
             self.inherited,
             (self.bearers.owner, self.bearers.entity),
         ]
+        if found := self.synonyms:
+            pairs.append((found.owner[found.ranked], found.entity[found.ranked]))
+        return pairs
 
 
-def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
+def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bool) -> Proposals:
     count = len(mentions.start)
     tokens = tokenize_ranges(batch.texts.characters, mentions.start, mentions.end)
     names = identify(tokens)
@@ -115,6 +120,11 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
     searched[list(long_forms)] = True
     chosen = np.flatnonzero(searched)
     queries = [long_forms.get(mention) or mentions.names[mention] for mention in chosen.tolist()]
+    encoded, synonyms = np.zeros(count, bool), None
+    if with_encoder and named is not None:
+        # An encoder knows no more of a person's name than its spelling.
+        encoded = searched & ~mentions.has_list & (named.names.traits[named.number] & PERSONAL == 0)
+        synonyms = find_synonyms(lexicon, list(itertools.compress(queries, encoded[chosen])), np.flatnonzero(encoded))
     trust = [float(mention in long_forms) for mention in chosen.tolist()]
     if reworded := rewrite(lexicon.trained["spelling"]["rewrites"], queries):
         numbers, wordings, shares = zip(*reworded, strict=True)
@@ -152,6 +162,8 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions) -> Proposals:
         named,
         bearers,
         established,
+        encoded,
+        synonyms,
     )
 
 
@@ -203,7 +215,7 @@ def _variants(lexicon: Lexicon, mentions: Longs, queries: list[str], trust: Floa
         perfect = np.ones_like(measures[:, :1])
         perfect[:, :, LENGTH], perfect[:, :, CODES_DIFFER] = 0.5, 0
         measures = np.concatenate([perfect, measures], axis=1).reshape(len(alias), perfect.shape[2])
-        senses = _with_nil(lexicon.senses_in(layer, alias, _SENSES_OF_A_VARIANT), knowledge.aliases, alias)
+        senses = with_nil(lexicon.senses_in(layer, alias, _SENSES_OF_A_VARIANT), knowledge.aliases, alias)
         prior = senses.weight / np.bincount(senses.query, senses.weight, len(alias))[senses.query]
         query, place = np.divmod(senses.query, NEAREST + 1)
         bounds, rows = _rows_of(query, len(numbers), number)
@@ -216,17 +228,6 @@ def _variants(lexicon: Lexicon, mentions: Longs, queries: list[str], trust: Floa
             (mentions[asker], senses.entity[rows], measures, *(column.take(rows, axis=0) for column in columns))
         )
     return Variants(*map(np.concatenate, zip(*found, strict=True)))
-
-
-def _with_nil(senses: Senses, aliases: Aliases, alias: Longs) -> Senses:
-    """A name like one that annotators marked NIL is likely to be NIL too."""
-    known = np.flatnonzero(alias >= 0)
-    known = known[aliases.nil[alias[known]] > 0]
-    count, weight = len(known), decode_counts(aliases.nil[alias[known]])
-    nil = Senses(
-        known, np.full(count, NIL), np.full(count, -1), np.zeros((count, 4), "f4"), np.zeros(count, "u1"), weight
-    )
-    return Senses(**concatenate([senses._asdict(), nil._asdict()]))
 
 
 def _full_names(mentions: Mentions, tokens: Tokens, names: Names, titles: Longs) -> tuple[Longs, Longs]:

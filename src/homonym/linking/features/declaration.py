@@ -11,6 +11,7 @@ PRIOR, CLASSIFIER, NAME_MATCH, CONTEXT = "prior", "context classifier", "name ma
 POPULARITY, GIVEN_ORDER, EARLIER_NAME = "popularity", "given order", "fuller name"
 COHERENCE, REPEATS, UNKNOWN = "other entities", "other mentions", "unknown entity"
 LIFE_DATES, KIND, COLLECTION, NEARBY = "life dates", "type", "collection", "places nearby"
+MEANING, DESCRIPTION = "meaning", "description"
 
 Columns = dict[str, NDArray[Any]]  # by the features' names
 

@@ -9,11 +9,12 @@ from homonym.linking.candidates.rows import Rows
 from homonym.linking.features.collective import COLLECTIVE, measure_collective
 from homonym.linking.features.declaration import CLASSIFIER, POPULARITY, PRIOR, REPEATS, Columns
 from homonym.linking.features.local import LOCAL, measure_local
+from homonym.linking.features.meaning import OF_MEANING, measure_contexts, measure_names
 from homonym.linking.features.scene import Scene
 from homonym.linking.features.spans import OF_SPANS
 from homonym.linking.features.sparse import NOTHING, SparseFeatures, pack_features
 
-FEATURES = [*LOCAL, *COLLECTIVE, *OF_SPANS]
+FEATURES = [*LOCAL, *COLLECTIVE, *OF_SPANS, *OF_MEANING]
 NUMBERS = {feature.name: number for number, feature in enumerate(FEATURES)}
 # Fitting holds each feature to its sign. These count one thing in several ways, so one may have to correct another.
 _OVERLAPPING = (PRIOR, CLASSIFIER, POPULARITY, REPEATS)
@@ -31,13 +32,18 @@ class Contenders(NamedTuple):
 
 def first_pass(scene: Scene) -> SparseFeatures:
     measure_local(scene)
+    if scene.with_encoder:
+        scene.of_rows |= measure_names(scene)
     return pack(scene.of_rows, pack(scene.of_mentions), scene.rows.mention)
 
 
 def second_pass(scene: Scene, local: SparseFeatures, probability: Doubles) -> Contenders:
     kept = np.flatnonzero((probability > _CONTENDER) | (scene.rows.entity < 0) | scene.of_rows["inherited"])
     rows, probability = scene.rows.keep(kept), probability[kept]
-    return Contenders(kept, rows, pack(measure_collective(scene, kept, rows, probability), local, kept), probability)
+    columns = measure_collective(scene, kept, rows, probability)
+    if scene.with_encoder:
+        columns |= measure_contexts(scene, kept, rows, probability)
+    return Contenders(kept, rows, pack(columns, local, kept), probability)
 
 
 def pack(columns: Columns, shared: SparseFeatures = NOTHING, source: Longs | None = None) -> SparseFeatures:

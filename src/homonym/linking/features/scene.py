@@ -22,18 +22,24 @@ _COLUMNS = {
     "profiles": [*Profiles._fields, "title_key", "synonyms"],
 }
 _FACTS = {"names": ["kind", "life", "position", "inlinks"]}
+_VECTORS = {"meaning": ["descriptions"]}
 
 
 class Scene:
-    def __init__(self, lexicon: Lexicon, weights: Weights, batch: Batch, mentions: Mentions) -> None:
+    def __init__(
+        self, lexicon: Lexicon, weights: Weights, batch: Batch, mentions: Mentions, *, quick: bool = False
+    ) -> None:
+        """A `quick` scene does without the encoder."""
+        self.with_encoder = lexicon.has_encoder and not quick
         self.lexicon, self.batch, self.mentions = lexicon, batch, mentions
-        self.proposals = proposals = propose(lexicon, batch, mentions)
+        self.proposals = proposals = propose(lexicon, batch, mentions, self.with_encoder)
         self.classified = Classified(weights, batch, mentions, proposals.aliases[0], proposals.exact)
         self.rows = rows = make_rows(lexicon, mentions, proposals.pairs(self.classified.probability))
         real = np.flatnonzero((rows.entity >= 0) & (rows.entity < lexicon.size))
         self.profile = np.full(len(rows.key), -1)  # each row's place in `known`, or -1
         entities, self.profile[real] = np.unique(rows.entity[real], return_inverse=True)
-        self.known = lexicon.columns(entities, _COLUMNS | (_FACTS if lexicon.has_names else {}))
+        optional = (_FACTS if lexicon.has_names else {}) | (_VECTORS if self.with_encoder else {})
+        self.known = lexicon.columns(entities, _COLUMNS | optional)
         self.profiles = Profiles(*(self.known[name] for name in Profiles._fields))
         # The features that are measured so far.
         self.of_mentions: Columns = {}

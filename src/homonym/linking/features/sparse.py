@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from homonym.kernels.compiled import Bytes, Floats, Longs, UInts, kernel
+from homonym.kernels.compiled import Floats, Longs, UInts, kernel
 from homonym.kernels.instructions import lowest_bit
 from homonym.storage.tables import Ragged, owners, select, take
 
@@ -15,7 +15,7 @@ _BITS = 32
 
 class SparseFeatures(NamedTuple):
     bounds: Longs
-    feature: Bytes
+    feature: NDArray[np.uint16]
     value: Floats
 
     def take(self, rows: Longs) -> "SparseFeatures":
@@ -29,7 +29,7 @@ class SparseFeatures(NamedTuple):
         return matrix
 
 
-NOTHING = SparseFeatures(np.zeros(2, np.int64), np.zeros(0, np.uint8), np.zeros(0, np.float32))
+NOTHING = SparseFeatures(np.zeros(2, np.int64), np.zeros(0, np.uint16), np.zeros(0, np.float32))
 
 
 def pack_features(
@@ -41,8 +41,8 @@ def pack_features(
     masks = np.zeros((-(-len(matrix) // _BITS), len(source)), np.uint32)
     _mark(matrix, masks)
     room = int(np.bitwise_count(masks).sum()) + np.diff(shared.bounds)[source].sum()
-    packed = SparseFeatures(np.zeros(len(source) + 1, np.int64), np.empty(room, np.uint8), np.empty(room, np.float32))
-    _pack(matrix, masks, np.array(list(columns), np.uint8), shared, source, packed)
+    packed = SparseFeatures(np.zeros(len(source) + 1, np.int64), np.empty(room, np.uint16), np.empty(room, np.float32))
+    _pack(matrix, masks, np.array(list(columns), np.uint16), shared, source, packed)
     return packed
 
 
@@ -56,7 +56,12 @@ def _mark(matrix: Floats, masks: UInts) -> None:
 
 @kernel
 def _pack(
-    matrix: Floats, masks: UInts, numbers: Bytes, shared: SparseFeatures, source: Longs, packed: SparseFeatures
+    matrix: Floats,
+    masks: UInts,
+    numbers: NDArray[np.uint16],
+    shared: SparseFeatures,
+    source: Longs,
+    packed: SparseFeatures,
 ) -> None:
     count, one = np.uint64(0), np.uint64(1)
     for row in range(len(source)):

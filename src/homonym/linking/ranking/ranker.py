@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kernels.compiled import Doubles, Floats, Longs, kernel
+from homonym.kernels.compiled import Bools, Doubles, Floats, Longs, kernel
 from homonym.kernels.instructions import greater
 from homonym.learn.mlp import Adam, Network, Scratch, backward, forward, new_scratch, predict
 from homonym.linking.features.sparse import SparseFeatures
@@ -91,10 +91,12 @@ def descend(
     random: np.random.Generator,
     epochs: int,
     shrinkage: float,
+    is_linear: Bools | None = None,
 ) -> Ranker:
     """Adam on the log loss, under a Gaussian prior around `anchor` whose precision is `shrinkage`.
 
     The score stays monotone in each feature that has a sign, so it behaves on rows unlike any that it was fitted on.
+    With `is_linear`, the other features act only through the hidden layer.
     """
     count, longest = len(lists.gold), np.diff(lists.bounds).max()
     adam = Adam(start.network(), memory=0.999, epsilon=1e-3)
@@ -102,6 +104,8 @@ def descend(
         held[:], pull[:] = values, shrinkage * _BATCH / count
     scratch, scores = new_scratch(adam.network, longest), np.empty(longest)
     weights, limits = _arrays(adam.network), _limits(start, signs)
+    for limit in () if is_linear is None else limits[-1]:
+        limit[~is_linear] = 0
     step, steps = 0, epochs * math.ceil(count / _BATCH)
     for _ in range(epochs):
         order = random.permutation(count)

@@ -14,6 +14,7 @@ from homonym.linking.ranking.ranker import Ranker
 from homonym.storage.tables import Table, unflatten
 
 DEFAULTS = Path(__file__).with_name("defaults.npz")  # `python -m tools.ranker` fits them
+FOR_ENCODER = Path(__file__).with_name("encoder.npz")  # and these further units, for a model with an encoder
 
 
 class Rankers(NamedTuple):
@@ -35,9 +36,24 @@ def open_rankers(table: Mapping[str, Any], names: Sequence[str]) -> Rankers:
 
 
 @functools.cache
-def default_rankers() -> Rankers:
-    with np.load(DEFAULTS) as stored:
+def default_rankers(with_encoder: bool = False) -> Rankers:
+    rankers = _read(DEFAULTS)
+    if not with_encoder:
+        return rankers
+    more = _read(FOR_ENCODER)
+    return rankers._replace(
+        local=add_rankers(rankers.local, more.local), collective=add_rankers(rankers.collective, more.collective)
+    )
+
+
+def _read(path: Path) -> Rankers:
+    with np.load(path) as stored:
         return open_rankers(unflatten(stored), stored["features"].tolist())
+
+
+def add_rankers(one: Ranker, other: Ranker) -> Ranker:
+    """Its score is the sum of theirs."""
+    return Ranker(np.hstack([one.hidden, other.hidden]), np.append(one.output, other.output), one.linear + other.linear)
 
 
 def _open(hidden: Floats, output: Floats, linear: Floats, names: Sequence[str]) -> Ranker:

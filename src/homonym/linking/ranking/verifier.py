@@ -35,7 +35,8 @@ class Judged(NamedTuple):
 
 
 def judge_spans(lexicon: Lexicon, batch: Batch, spans: Proposed, local: Ranker) -> Judged:
-    scene = Scene(lexicon, Weights(**lexicon.trained["weights"]), batch, mentions_of(batch, spans.first, spans.stop))
+    mentions = mentions_of(batch, spans.first, spans.stop)
+    scene = Scene(lexicon, Weights(**lexicon.trained["weights"]), batch, mentions, quick=True)
     rows, features = scene.rows, first_pass(scene)
     probability = (rows.softmax(score_rows(local, features)) * (rows.entity >= 0)).astype(np.float32)
     best, leading = rows.bounds[:-1].copy(), np.flatnonzero(probability == rows.mention_max(probability))[::-1]

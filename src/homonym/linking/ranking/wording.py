@@ -81,6 +81,29 @@ SENTENCES: dict[str, list[Sentence]] = {
         _lacks("agreement", 0.4, "“{name}” is not much like any name of {b}"),
         _lacks("identical", 0.5, "“{name}” only partly matches a name of {b}"),
     ],
+    reasons.MEANING: [
+        _ahead("synonym", 0.01, "“{spelled}” is closer in meaning to a name of {a} than to any of {b}"),
+        _ahead("synonym_votes", 0.1, "more names of {a} than of {b} are close in meaning to “{spelled}”"),
+        _has("synonym", 0.4, "“{spelled}” is close in meaning to a name of {a}"),
+        _lacks("synonym", 0.8, "“{spelled}” does not mean quite the same as any name of {b}"),
+    ],
+    reasons.DESCRIPTION: [
+        *(
+            Sentence(
+                lambda a, b, fit=fit: bool(a["described"] and b["described"]) and a[fit] > b[fit],  # type: ignore[misc]
+                "the passage is closer in meaning to the description of {a} than to that of {b}",
+            )
+            for fit in ("description_fit", "usage_fit")
+        ),
+        Sentence(
+            lambda a, b: not b["described"] and a["description_fit"] > 0.2,
+            "the passage is close in meaning to the description of {a}",
+        ),
+        Sentence(
+            lambda a, b: bool(b["described"]) and not a["described"] and b["description_fit"] < 0.3,
+            "the passage is far in meaning from the description of {b}",
+        ),
+    ],
     reasons.PRIOR: [
         _ahead("prior", 0.02, "in the training data, “{name}” means {a} more often than {b}"),
         Sentence(

@@ -49,7 +49,8 @@ def _count(parts: Parts, fold: Fold, shard: Path) -> Table:
     lexicon = Lexicon(Knowledge(parts=parts))
     corpus = open_corpus(shard, lexicon.trained.ids, fold)
     batch = Batch(lexicon, corpus.texts, corpus.fields, corpus.year)
-    method = FullMethod(lexicon, untrained_detector(), default_rankers(), default_rankers())
+    defaults = default_rankers(lexicon.has_encoder)
+    method = FullMethod(lexicon, untrained_detector(), defaults, defaults)
     return {
         "given": _of_given(lexicon, method, batch, corpus) if len(corpus.start) else _no_events(),
         "found": _no_events() if corpus.marked.all() else _of_found(lexicon, method, batch, corpus),

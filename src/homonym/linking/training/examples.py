@@ -60,7 +60,7 @@ def join_examples(paths: Sequence[Path], chosen: Sequence[Longs]) -> Lists:
     for path, mentions in zip(paths, chosen, strict=True):
         table = load(path, "ranking")
         room += np.diff(table["feature"].bounds[bounds_of(table["rows"])])[mentions].sum()
-    feature, value, pieces, filled = np.empty(room, np.uint8), np.empty(room, np.float32), [], 0
+    feature, value, pieces, filled = np.empty(room, np.uint16), np.empty(room, np.float32), [], 0
     for path, mentions in zip(paths, chosen, strict=True):
         table = load(path, "ranking")
         places = select(bounds_of(table["rows"]), mentions, len(table["start"])).values

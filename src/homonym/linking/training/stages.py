@@ -61,24 +61,28 @@ class _Lattices(Sequence[tuple[Lattice, Ints]]):
         return Lattice(**table["lattice"] | {"hints": Hints(**table["lattice"]["hints"])}), table["labels"]
 
 
-def build_ranker(job: Job, shards: Sequence[Path], catalogue: Catalogue, build: Build) -> dict[str, list[Path]]:
-    """Returns the tables to add to the model."""
-    held_out = []
+def build_ranker(
+    job: Job, shards: Sequence[Path], catalogue: Catalogue, build: Build, meaning: Parts
+) -> dict[str, list[Path]]:
+    """Returns the tables to add to the model. All folds share the table `meaning`, if there is one."""
+    held_out, defaults = [], default_rankers(bool(meaning))
     folds = _plan_folds(shards, build.seed)
     for fold in folds:
         within = job.within(f"fold {fold.number}", f" (fold {fold.number + 1} of {len(folds)})")
         without = dataclasses.replace(build, fold=fold)
-        parts = build_aliases(within, shards, catalogue, without.counting)
+        parts = build_aliases(within, shards, catalogue, without.counting) | dict(meaning)
         parts |= within.phase("weights", partial(build_weights, shards=shards, parts=parts, build=without))
         parts |= build_collection(within, shards, parts, fold)
         held_out += [_HeldOut(parts, fold, shard) for shard in shards if _holds_mentions(shard, fold)]
     examples = job.map("Linking held-out documents", _first_examples, held_out)
-    fits = [partial(_fit, "local", examples, build.seed), partial(_fit_detector, examples, build.seed)]
+    fits = [partial(_fit, "local", defaults.local, examples, build.seed), partial(_fit_detector, examples, build.seed)]
     local, detector = job.each("Fitting the ranker", fits)
     examples = job.map("Linking them collectively", partial(_second_examples, local), held_out)
-    collective = job.once("Fitting the collective ranker", partial(_fit, "collective", examples, build.seed))
-    defaults = job.once("Copying the default weights", default_rankers().table)
-    return {"ranker": [local, collective], "defaults": [defaults], "detector": [detector]}
+    collective = job.once(
+        "Fitting the collective ranker", partial(_fit, "collective", defaults.collective, examples, build.seed)
+    )
+    copied = job.once("Copying the default weights", defaults.table)
+    return {"ranker": [local, collective], "defaults": [copied], "detector": [detector]}
 
 
 def _plan_folds(shards: Sequence[Path], seed: int) -> list[Fold]:
@@ -120,9 +124,9 @@ def _second_examples(local: Path, held_out: _HeldOut) -> Table:
     return {"ranking": ranking_examples(*_open(held_out), Ranker(**load(local)["local"]))}
 
 
-def _fit(name: str, examples: Sequence[Path], seed: int) -> Table:
+def _fit(name: str, default: Ranker, examples: Sequence[Path], seed: int) -> Table:
     """One of the two rankers, and for the local one, which features it has seen enough of."""
-    default, random = getattr(default_rankers(), name), np.random.default_rng(seed)
+    random = np.random.default_rng(seed)
     size = sum(array.nbytes for path in examples for array in flatten(load(path, "ranking")).values())
     counts = [len(load(path, "ranking")["rows"]) for path in examples]
     chosen = [np.flatnonzero(random.random(count) * size < _MOST_EXAMPLE_BYTES) for count in counts]
