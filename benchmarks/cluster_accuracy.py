@@ -3,6 +3,7 @@
 Spans are given, without their types. The calibration error is that of `cluster_score`, in ten bins of equal width.
 """
 
+import functools
 from pathlib import Path
 
 import numpy as np
@@ -59,16 +60,18 @@ def figures_of(data: Path, name: str, beside: tuple[str, ...] = (), **options) -
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--weights", type=Path, help="only the first table, with these in place of the default ones")
+    parser.add_argument("--encoder", metavar="NAME_OR_FOLDER")
     given = parser.parse_args()
-    data, rows = given.data, {name: figures_of(given.data, name, weights=given.weights) for name in SETS}
-    print_table(["set", *rows[SETS[0]]], [[name, *figures.values()] for name, figures in rows.items()])
+    figures = functools.partial(figures_of, data := given.data, encoder=given.encoder)
+    rows = {name: figures(name, weights=given.weights) for name in SETS}
+    print_table(["set", *rows[SETS[0]]], [[name, *row.values()] for name, row in rows.items()])
     if given.weights:
         return
     company = [(other,) for other in OTHERS] + [tuple(OTHERS)]
-    mixed = [[name, *(figures_of(data, name, beside)["B³ F1"] for beside in company)] for name in SETS[:3:2]]
+    mixed = [[name, *(figures(name, beside)["B³ F1"] for beside in company)] for name in SETS[:3:2]]
     print_table(["set", *(f"beside {other}" for other in OTHERS), "beside all"], mixed)
     learned = [
-        [name, labelled, figures_of(data, name, learn_from=data / f"{labelled}.jsonl.gz")["B³ F1"]]
+        [name, labelled, figures(name, learn_from=data / f"{labelled}.jsonl.gz")["B³ F1"]]
         for name, labelled in LABELLED.items()
     ]
     print_table(["set", "learned from", "B³ F1"], learned)

@@ -10,10 +10,13 @@ from homonym.coref.training.fitting import labelled_collection
 from tests.coref.notes import halvik_notes, ids_of, note, people, shape
 
 
+def labelled_of(documents):
+    return labelled_collection(corpus_of(documents), np.array([document["person"] for document in documents]), SPACE)
+
+
 @pytest.fixture(scope="module")
 def labelled():
-    documents = people(240, 8)
-    return labelled_collection(corpus_of(documents), np.array([document["person"] for document in documents]), SPACE)
+    return labelled_of(people(240, 8))
 
 
 def revised(labelled, labels, course):
@@ -58,6 +61,15 @@ def test_unrelated_documents_do_not_change_the_answer(others):
         for n in range(others)
     ]
     assert shape(ids_of(homonym.cluster(theirs + ours)[others:])) == shape(ids_of(homonym.cluster(ours)))
+
+
+def test_one_mention_of_a_longer_name_says_little_about_a_frequent_name():
+    def rivals(count):
+        documents = [note(f"Tamm left, c{n}.", "Tamm", id=n, person=0) for n in range(count)]
+        indexed = labelled_of([*documents, note("Orsa Tamm came.", "Orsa Tamm", id="o", person=0)]).indexed
+        return indexed.names.features[indexed.profiles.name[0], -2:]
+
+    assert (rivals(1) > 0.6).all() and (rivals(200) < 0.05).all()
 
 
 def test_a_cannot_link_holds_between_mentions_of_one_name_in_one_document():

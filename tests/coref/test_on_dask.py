@@ -41,3 +41,11 @@ def test_workers_read_and_write_and_a_state_grows_as_on_threads(loopback, tmp_pa
         return {path.name: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
     assert files("remote", scheduler=loopback) == files("local")
+
+
+def test_workers_encode_as_threads_do(loopback, minilm, tmp_path):
+    def grown(name, **where):
+        parts = people(30, 4, names=2), people(10, 4, names=3, prefix="e"), []
+        return [homonym.cluster(part, state=tmp_path / name, encoder=minilm, explain=True, **where) for part in parts]
+
+    assert grown("remote", scheduler=loopback) == grown("local")

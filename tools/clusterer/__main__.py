@@ -1,6 +1,9 @@
 """Fit the default clustering weights from nothing. It needs the dependency group `tables`.
 
     python -m tools.clusterer DATA [--without FAMILY...] [--output FILE]
+    python -m tools.clusterer DATA --encoder Xenova/all-MiniLM-L6-v2
+
+With `--encoder`, it starts from the shipped weights, and fits those for a run with an encoder.
 
 Every step is seeded, and the number of cores does not matter: the same kind of CPU gives the same bytes.
 """
@@ -16,10 +19,21 @@ from scipy.sparse import csr_array
 from scipy.special import expit
 
 from benchmarks.cluster_sets import SPACE, are_placed_right, corpus_of
+from homonym.coref.blocking.collection import with_meanings
+from homonym.coref.encoding import Run, encode
 from homonym.coref.mentions.spans import open_mentions
 from homonym.coref.scoring.confidence import SCORE_FEATURES, score_features
-from homonym.coref.scoring.factors import DEFAULTS, Layers, Weights, log_odds, save_weights
+from homonym.coref.scoring.factors import (
+    DEFAULTS,
+    ENCODER_DEFAULTS,
+    Layers,
+    Weights,
+    default_weights,
+    log_odds,
+    save_weights,
+)
 from homonym.coref.scoring.features import BEARER_FEATURES, COLUMN, FEATURES
+from homonym.coref.scoring.meanings import MEANING_FEATURES
 from homonym.coref.search.levels import Settings
 from homonym.coref.training.fitting import (
     Examples,
@@ -32,6 +46,7 @@ from homonym.coref.training.fitting import (
     training_examples,
 )
 from homonym.formats.mediawiki.articles import resolve_documents
+from homonym.meaning.encoder import Encoder, open_encoder
 from tools.clusterer.collections import Collection, Family, families
 
 HIDDEN = (64, 16)
@@ -39,6 +54,9 @@ PASSES = (Training(3000, 6e-3, 3e-4), Training(8000, 5e-3, 3e-4), Training(8000,
 TEACHERS, TEACHER, STUDENT = 6, Training(20000, 4e-3, 2e-4), Training(30000, 3e-3, 1e-5)
 SMALL_NETWORKS = Training(4000, 6e-3, 3e-4)
 EXAMPLES_PER_WEIGHT = 18_000
+ENCODER_PASSES = (Training(5000, 2e-3, 3e-4), Training(8000, 2e-3, 3e-4), Training(20000, 2e-3, 3e-4))
+USUAL_ENCODED_MENTIONS = 4000
+ENCODED_MENTIONS = {"person-x": 14_000, "namesakes": 9000, "authors": 10_000, "events": 8000, "diseases": 13_000}
 
 
 class Member(NamedTuple):
@@ -53,17 +71,31 @@ MEMBERS: list[Member] = []
 LESSONS: list[Examples] = []
 
 
-def labelled_of(collection: Collection) -> Labelled:
+def labelled_of(collection: Collection, encoder: Encoder | None) -> Labelled:
     documents = [document | {"id": number} for number, document in enumerate(collection)]
     random.Random(0).shuffle(documents)
     numbers = {None: -1}
     truth = [numbers.setdefault(m.get("cluster"), len(numbers) - 1) for d in documents for m in open_mentions(d)]
-    return labelled_collection(corpus_of(documents), np.array(truth), SPACE)
+    labelled = labelled_collection(corpus := corpus_of(documents), np.array(truth), SPACE)
+    run = Run([(lambda: documents, 0, len(truth))])
+    encoded = encoder and encode(encoder, default_weights().bearers, labelled.indexed, corpus.mentions, run, SPACE)
+    return labelled._replace(indexed=with_meanings(labelled.indexed, encoded, corpus.mentions, SPACE))
 
 
-def members_of(family: Family) -> list[Member]:
-    usable = [c for c in family.collections if sum(m.get("cluster") is not None for d in c for m in d["mentions"]) > 1]
-    labelled = list(map(labelled_of, usable))
+def affordable(family: Family) -> list[Collection]:
+    """Encoding is slow, so a family gives only so many mentions."""
+    chosen, left = [], ENCODED_MENTIONS.get(family.name, USUAL_ENCODED_MENTIONS)
+    for collection in random.Random(0).sample(family.collections, len(family.collections)):
+        if (size := sum(len(open_mentions(document)) for document in collection)) <= left:
+            chosen.append(collection)
+            left -= size
+    return chosen
+
+
+def members_of(family: Family, encoder: Encoder | None = None) -> list[Member]:
+    collections = affordable(family) if encoder else family.collections
+    usable = [c for c in collections if sum(m.get("cluster") is not None for d in c for m in d["mentions"]) > 1]
+    labelled = [labelled_of(collection, encoder) for collection in usable]
     shares = np.sqrt([len(each.truth) for each in labelled])
     return list(map(Member, labelled, family.weight * shares / shares.sum()))
 
@@ -140,9 +172,24 @@ def fit_weights(seed: int = 0) -> Weights:
     for training in PASSES:
         seen = [*seen[-1:], examples(pair_examples, weights, draw)]
         weights = weights._replace(factor=fit(weights.factor, pool(seen), training, draw))
-    weights = weights._replace(factor=distil(weights.factor, pool(seen), draw))
+    lessons = pool([*seen, examples(pair_examples, weights, draw)])
+    return calibrated(weights._replace(factor=distil(weights.factor, lessons, draw)), draw)
+
+
+def fit_for_encoder(seed: int = 0) -> Weights:
+    """The shipped factor gains the encoder's features. It is drawn back to its start, which has seen far more."""
+    draw, seen, (first, *rest) = np.random.default_rng(seed), [], default_weights().factor
+    start = np.insert(first, [len(FEATURES)] * len(MEANING_FEATURES), 0, axis=0), *rest
+    weights = default_weights()._replace(factor=start)
+    for training in ENCODER_PASSES:
+        seen.append(examples(pair_examples, weights, draw))
+        weights = weights._replace(factor=fit(start, pool(seen), training, draw, anchored=True))
+    return calibrated(weights, draw)
+
+
+def calibrated(weights: Weights, draw: np.random.Generator) -> Weights:
     calibration = fit(weights.calibration, examples(score_examples, weights, draw), SMALL_NETWORKS, draw)
-    parts = weights.factor, bearers, calibration
+    parts = weights.factor, weights.bearers, calibration
     return Weights(*(tuple(layer.round(4) for layer in layers) for layers in parts))
 
 
@@ -150,11 +197,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--without", nargs="*", default=[], help="families of collections to leave out")
-    parser.add_argument("--output", type=Path, default=DEFAULTS)
+    parser.add_argument("--output", type=Path)
+    parser.add_argument("--encoder", help="its name or folder")
     given = parser.parse_args()
+    encoder = given.encoder and open_encoder(given.encoder)
     for family in families(given.data, list(resolve_documents(given.data / "wiki/train.xml.bz2"))):
-        MEMBERS.extend(members_of(family) if family.name not in given.without else ())
-    save_weights(fit_weights(), given.output)
+        MEMBERS.extend(members_of(family, encoder) if family.name not in given.without else ())
+    weights, shipped = (fit_for_encoder(), ENCODER_DEFAULTS) if encoder else (fit_weights(), DEFAULTS)
+    save_weights(weights, given.output or shipped)
 
 
 if __name__ == "__main__":

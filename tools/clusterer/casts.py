@@ -1,9 +1,11 @@
 """Invented names in real texts: relatives, nicknames, and strangers who share a name."""
 
 import functools
+import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from difflib import SequenceMatcher
 from pathlib import Path
 from random import Random
 
@@ -31,6 +33,27 @@ def strange_name(draw: Random) -> str:
         return ("".join(letters) + draw.choice(("", "k", "n", "rn", "ld", "st"))).title()
 
     return f"{word(draw.choice((1, 2, 2)))} {word(draw.choice((2, 2, 3)))}"
+
+
+def lookalike_forenames(draw: Random) -> tuple[str, str]:
+    """Two people's, such as `Paul` and `Paula`."""
+    return tuple(draw.sample(draw.choice(_lookalikes()), 2))
+
+
+@functools.cache
+def _lookalikes() -> list[tuple[str, str]]:
+    names = sorted({*Provider.first_names_female, *Provider.first_names_male})
+    men, women = Provider.first_names_male, Provider.first_names_female
+    return [
+        (one, other)
+        for one, other in itertools.combinations(names, 2)
+        if one[0] == other[0]
+        and SequenceMatcher(None, one, other).ratio() >= 0.75
+        and one not in _short_forms(other)
+        and other not in _short_forms(one)
+        # Two of one sex that are all but the same, such as `Sara` and `Sarah`, are as often one person's.
+        and ((one in men, one in women) != (other in men, other in women) or one[:3] != other[:3])
+    ]
 
 
 def invented(data: Path, number: int) -> list[Document]:

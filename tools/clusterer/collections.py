@@ -15,7 +15,7 @@ from typing import NamedTuple
 import homonym
 from homonym.coref.mentions.personx import hidden_windows
 from homonym.records import Document
-from tools.clusterer.casts import common_name, invented, nicknamed, recast, saga, strange_name
+from tools.clusterer.casts import common_name, invented, lookalike_forenames, nicknamed, recast, saga, strange_name
 
 Collection = list[Document]  # a mention's label is its "cluster"
 
@@ -27,6 +27,13 @@ class Family(NamedTuple):
 
 
 def families(data: Path, articles: Collection) -> Iterator[Family]:
+    draw = random.Random(1)
+    for family in _families(data, articles):
+        framed = family.name in ("namesakes", "crowds", "notes", "entries")
+        yield family._replace(collections=[_framed(c, draw) for c in family.collections]) if framed else family
+
+
+def _families(data: Path, articles: Collection) -> Iterator[Family]:
     draw = random.Random(0)
     authors, events = (list(homonym.read(data / f"coref/{name}-train.jsonl.gz")) for name in ("authors", "ecb"))
     news, diseases = (
@@ -38,10 +45,10 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
         [a for a in articles if len(a["text"]) > 1500 and held_out.isdisjoint(a["id"].split())],
     )
     people = _people(articles, held_out)
-    yield Family("authors", 5, [authors, *(_varied(part, draw) for part in _authors(authors, draw))])
+    yield Family("authors", 6, [authors, *(_varied(part, draw) for part in _authors(authors, draw))])
     yield Family("events", 1.5, [events, events[: len(events) // 3], events[-len(events) // 3 :]])
     yield Family("news", 1.5, [_open(draw.sample(news, size), share, draw) for size, share in _SAMPLES])
-    yield Family("diseases", 1.5, [_open(draw.sample(diseases, size), share, draw) for size, share in _SAMPLES * 2])
+    yield Family("diseases", 2, [_open(draw.sample(diseases, size), share, draw) for size, share in _SAMPLES * 2])
     yield Family("links", 2, [_open(draw.sample(articles, size), 1, draw) for size in (3, 10, 40, 300)])
     yield Family("frequent links", 2.5, [_frequent_links(everything, initials) for initials in ("AG2", "ER1")])
     yield Family("rare links", 1, [_rare_links(articles, size, draw) for size in (10, 40, 150, 450)])
@@ -63,11 +70,14 @@ def families(data: Path, articles: Collection) -> Iterator[Family]:
     yield Family("sagas", 2, [[_untyped(document) for document in each] for each in sagas])
     yield Family("invented", 3, [invented(data, number) for number in range(120)])
     yield Family("recast", 2, [recast(_open(draw.sample(news, size), 1, draw), draw) for size in (30, 100, 300) * 3])
+    yield Family("siblings", 1, [_siblings(articles, people, draw) for _ in range(200)])
 
 
 _SAMPLES = [(5, 1.0), (30, 1.0), (100, 0.25), (100, 0.25), (100, 0.5), (300, 0.25), (500, 1.0)]
 _OWN = {"schnitzler": 1.5, "mitford": 1.5, "bsnlp-pl": 1.5, "hipe-de": 1, "lgl": 1, "fair": 0.5, "darwin": 0.5}
 _CROWDS = [(size, window) for size in (30, 60, 150, 600) for window in (60, 100, 300)]
+_BEFORE = ("", "", "", "The {} ", "The {} ", "The ", "A {} by ", "{}: ")
+_AFTER = (" ", " ", " ", ", a ", ", the ", ", who ", " is ", " was ", " has ", " of ", ". ")
 _SHARES = (1, 0.6, 0.3, 0.1, 0.03)
 
 
@@ -323,10 +333,46 @@ def _notes(articles: Collection, people: list[str], draw: random.Random) -> Coll
     return documents
 
 
+def _siblings(articles: Collection, people: list[str], draw: random.Random) -> Collection:
+    """Short notes on two of one family and one trade, some of which name both. Most have lookalike forenames."""
+    surname = draw.choice((draw.choice(people), strange_name(draw).split()[1]))
+    forenames = lookalike_forenames(draw) if draw.random() < 0.7 else [common_name(draw).split()[0] for _ in range(2)]
+    names, documents = [f"{forename} {surname}" for forename in forenames], []
+    subject = max(draw.sample(articles, 3), key=lambda article: len(article["text"]))
+    notes = _passages(subject, draw.choice((2, 3, 4, 6, 10)), draw.choice((30, 50, 100, 200)), draw, telling=True)
+    for number, note in enumerate(notes):
+        one, other = draw.sample(names, 2)
+        note = _renamed(note, one, one)
+        if draw.random() < (0.2 if number else 0.8):
+            text, (mention,) = note["text"], note["mentions"]
+            cut = max(text.find(" ", mention["end"] + draw.choice((0, 0, 15, 40))), mention["end"])
+            before = text[:cut] + draw.choice((" and ", " with ", ", ", ". "))
+            second = {"start": len(before), "end": len(before) + len(other), "cluster": other}
+            note |= {"text": before + other + text[cut:], "mentions": [mention, second]}
+        documents.append(note)
+    return documents
+
+
 def _of_one_town(collection: Collection, draw: random.Random) -> Collection:
     """Namesakes in one archive share a few words, such as its places, that say nothing of who is who."""
     words = ("Vellin", "harbour", "Sarn")[: draw.choice((0, 1, 1, 2, 3))]
     return [d | {"text": " ".join([d["text"], *(word for word in words if draw.random() < 0.5)])} for d in collection]
+
+
+def _framed(collection: Collection, draw: random.Random) -> Collection:
+    """Notes and entries often open with the name, in the same few ways whoever bears it."""
+    share, ways = draw.choice((0, 0, 0.5, 1, 1)), draw.choice((1, 2, 8))
+    befores, afters = draw.sample(_BEFORE, ways), draw.sample(_AFTER, ways)
+
+    def opened(document: Document) -> Document:
+        (mention,), name, text = document["mentions"], _name(document), document["text"]
+        words = [*text[: mention["start"]].split(), *text[mention["end"] :].split()]
+        before = draw.choice(befores).format(draw.choice([word for word in words if len(word) > 3] or ["note"]))
+        text = f"{before}{name}{draw.choice(afters)}{' '.join(words)}"
+        return document | {"text": text, "mentions": [mention | {"start": len(before), "end": len(before + name)}]}
+
+    # In a long text, the words around the name would be lost to it.
+    return [opened(d) if len(d["text"]) < 700 and draw.random() < share else d for d in collection]
 
 
 def _varied(collection: Collection, draw: random.Random) -> Collection:

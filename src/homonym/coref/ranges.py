@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kernels.compiled import Ints, Longs
+from homonym.kernels.compiled import Bools, Ints, Longs
 from homonym.storage.tables import group_rows
 
 
@@ -27,3 +27,10 @@ def spans(bounds: Longs, size: int) -> list[tuple[int, int]]:
     """Cut the runs between `bounds` into ranges of about `size` items."""
     cuts = np.searchsorted(bounds, np.arange(0, bounds[-1], size))
     return list(itertools.pairwise(sorted({0, *cuts.tolist(), len(bounds) - 1})))
+
+
+def marked(count: int, rows: Longs | None) -> Bools:
+    """None stands for all rows."""
+    flags = np.zeros(count, np.bool_)
+    flags[slice(None) if rows is None else rows] = True
+    return flags

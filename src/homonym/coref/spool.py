@@ -11,6 +11,7 @@ import numpy as np
 from homonym.coref.clusters.answers import Answers
 from homonym.coref.clusters.explanation import replace_reasons
 from homonym.coref.clusters.identity import id_text
+from homonym.coref.encoding import Source
 from homonym.coref.mentions.corpus import Corpus, Part, join_parts, read_part
 from homonym.coref.mentions.spans import open_mentions
 from homonym.formats.batches.chunks import Batch, records_table
@@ -65,6 +66,9 @@ class Spool:
             self._batches.append((kept, first, first + part.size))
             first += part.size
         return join_parts(parts, space)
+
+    def sources(self) -> list[Source]:
+        return [(functools.partial(_opened, kept), first, last) for kept, first, last in self._batches]
 
     def labelled(self, answers: Answers) -> Iterator[Document]:
         documents = (document for batch in self._batches for document in _labelled(answers, *batch))

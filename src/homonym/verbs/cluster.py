@@ -9,13 +9,14 @@ from homonym.coref.clusters.answers import answer
 from homonym.coref.clusters.constraints import add_requests, parse_requests, read_requests
 from homonym.coref.clusters.describe import describe_clusters
 from homonym.coref.clusters.identity import list_changes
+from homonym.coref.encoding import Run, encode_run
 from homonym.coref.mentions.corpus import vectors_of
 from homonym.coref.scoring import factors
 from homonym.coref.search.run import search
 from homonym.coref.spool import Spool
 from homonym.coref.state.growth import update
-from homonym.coref.state.settings import Choices, settle, settle_weights, weights_of
-from homonym.coref.state.stored import State, holding_state, new_state, save_state
+from homonym.coref.state.settings import Choices, settle, settle_encoder, settle_weights, starting_weights, weights_of
+from homonym.coref.state.stored import holding_state, new_state, save_state
 from homonym.coref.training.labelled import learn
 from homonym.formats.documents import Inputs, ReadOptions, each_input, output_format, total_size
 from homonym.formats.inputs import paths_among, with_paths_listed
@@ -80,11 +81,13 @@ def cluster(
     format: str | None = None,
     options: ReadOptions | None = None,
     explain: bool = False,
+    encoder: PathLike | None = None,
 ) -> Clustering:
     """Write `cluster`, `cluster_score` and `type` on every mention that has no entity. docs/clustering.md has more.
 
     The inputs are read once. With an `output` (`-` is standard output), the documents are not held in memory.
-    `clusters` and `changes` are files for the result's lists of those names.
+    `clusters` and `changes` are files for the result's lists of those names. `encoder` is a sentence encoder's folder,
+    or its name on the Hugging Face hub.
     """
     choices, largest = (
         Choices(method, None if bias is None else float(bias), tasks, seed, proposals, time),
@@ -110,9 +113,11 @@ def cluster(
         old = None if state is None else stack.enter_context(holding_state(state))
         weighted = any(option is not None for option in (learn_from, weights, save_weights))
         settings = settle(choices, old and old.settings, state, weighted)
+        settings, opened = settle_encoder(settings, encoder, old and state)
+        given = given and starting_weights(settings, given, weights)
         space, checkpoint = stack.enter_context(open_workspace(executor, state or output, work_dir, largest))
         if learn_from is not None:
-            given = learn(given or factors.default_weights(), learn_from, labelled, options, space)
+            given = learn(starting_weights(settings, given, weights), learn_from, labelled, options, opened, space)
         settings = settle_weights(settings, given, state, learned=learn_from is not None)
         if save_weights is not None:
             factors.save_weights(factors.weights_from_json(settings["weights"], state or ""), save_weights)
@@ -135,6 +140,9 @@ def cluster(
         if state is None:
             corpus.bags.clear()
         now = now._replace(corpus=corpus)
+        if opened and used:
+            run = Run(spool.sources(), rows, now.encoded, checkpoint and checkpoint.parent)
+            now = now._replace(encoded=encode_run(opened, used.bearers, mentions, (vectors, lengths), run, space))
         # A state does not keep the decisions' constraints: each run reads them from their file.
         labelled_by = decided and space.call(decided.constrain, now.constraints, mentions)
         bound = now._replace(constraints=labelled_by.constraints) if labelled_by else now
@@ -160,7 +168,7 @@ def cluster(
         if state is not None:
             verdicts = now.verdicts._replace(cluster=ids, confidence=found.confidence, best=found.best)
             settings = settings | {"bias": found.bias or settings["bias"]}
-            save_state(state, State(corpus, verdicts, now.constraints, settings, now.generation + 1))
+            save_state(state, now._replace(verdicts=verdicts, settings=settings, generation=now.generation + 1))
         return result
 
 

@@ -70,6 +70,7 @@ def resolve(
             linked = Stored(job.folder.name, list(link_shards(job, linker, request, inputs, options, unclustered=True)))
             return_memory()
         decided: Any = rules and ClusterDecisions(rules, Handle(model))
+        encoder: Any = model._encoder
         clustering = cluster(
             linked,
             output,
@@ -78,6 +79,7 @@ def resolve(
             format=format,
             seed=seed,
             explain=explain,
+            encoder=encoder,
             **resources._asdict(),
         )
     if new_entities is not None:

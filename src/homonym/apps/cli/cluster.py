@@ -52,6 +52,14 @@ def command(
     ] = None,
     weights: Annotated[Path | None, _file("Use weights that were saved before.", _MODEL)] = None,
     save_weights: Annotated[Path | None, _file("Save the weights.", _MODEL)] = None,
+    encoder: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME_OR_FOLDER",
+            help="Also compare names and contexts by meaning, with this sentence encoder.",
+            rich_help_panel=_MODEL,
+        ),
+    ] = None,
     method: Annotated[
         str | None,
         typer.Option(
@@ -105,6 +113,7 @@ def command(
         format=format,
         options=options,
         explain=explain,
+        encoder=encoder,
     )
     report_changes(result.changes)
     if result.score is not None:

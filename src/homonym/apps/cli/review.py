@@ -25,6 +25,10 @@ def command(
         int | None, typer.Option(metavar="N", help="Print the N most useful questions as JSON Lines, and exit.")
     ] = None,
     port: Annotated[int, typer.Option(metavar="N", help="The port to listen on. 0 takes a free one.")] = 8000,
+    encoder: Annotated[
+        str | None,
+        typer.Option(metavar="NAME_OR_FOLDER", help="A sentence encoder to cluster with. A model uses its own."),
+    ] = None,
     workers: Workers = None,
     options: ReadOptions,
 ) -> None:
@@ -36,7 +40,13 @@ def command(
         raise SettingsError("There is nothing to review. Name files or folders of documents after the model.")
     if questions is not None:
         asked = homonym.review(
-            model, documents, decisions=decisions, questions=questions, options=options, workers=workers
+            model,
+            documents,
+            decisions=decisions,
+            questions=questions,
+            options=options,
+            workers=workers,
+            encoder=encoder,
         )
         with open_output(None) as stream:
             write_lines(asked, stream)
@@ -46,4 +56,6 @@ def command(
     from homonym.verbs.review import open_session
 
     check_appendable(decisions)
-    serve_review(lambda: open_session(model, documents, decisions, options=options, workers=workers), port)
+    serve_review(
+        lambda: open_session(model, documents, decisions, options=options, workers=workers, encoder=encoder), port
+    )

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.coref.blocking.collection import MentionIndex
+from homonym.coref.blocking.meanings import BY_MEANING, NEAR_NAMES, offers_by_meaning
 from homonym.coref.blocking.names import RELATED_NAMES
 from homonym.coref.blocking.neighbours import Neighbours
 from homonym.coref.blocking.units import SAMPLE, Units, sampled
@@ -19,7 +20,7 @@ _WANTED = 8, 3, 2
 _LEAST_FOR_ADJACENCY = 3  # mentions; fewer follow anything by chance
 # Then come the largest unit of its name and of each related one, the second largest of the first two, and its home.
 _LEADERS = 2
-MOST_CANDIDATES = sum(_WANTED) + 1 + RELATED_NAMES + 2 + 1
+_CANDIDATES = sum(_WANTED) + 1 + RELATED_NAMES + 2 + 1
 
 
 class Shortlists(NamedTuple):
@@ -57,11 +58,17 @@ def find_leaders(units: Units, names: int) -> Ints:
     return leaders
 
 
+def most_candidates(indexed: MentionIndex) -> int:
+    return _CANDIDATES + (0 if indexed.meanings is None else BY_MEANING + NEAR_NAMES)
+
+
 def shortlist(indexed: MentionIndex, units: Units, agenda: Agenda, owners: Ints) -> Shortlists:
-    shape, name, related = (len(owners), MOST_CANDIDATES), units.names[owners, 0], indexed.names.related
+    shape, name, related = (len(owners), most_candidates(indexed)), units.names[owners, 0], indexed.names.related
     names = np.column_stack([name, np.where(related.similarity[name] > 0, related.rows[name], name[:, None])])
     offers = np.full(shape, -1, np.int32)
-    offers[:, sum(_WANTED) : -1] = np.hstack([agenda.leaders[names, 0], agenda.leaders[names[:, :2], 1]])
+    offers[:, sum(_WANTED) : _CANDIDATES - 1] = np.hstack([agenda.leaders[names, 0], agenda.leaders[names[:, :2], 1]])
+    if indexed.meanings is not None and not agenda.only_home:
+        offers[:, _CANDIDATES - 1 : -1] = offers_by_meaning(indexed.meanings, units, agenda.leaders, owners)
     offers[:, -1] = agenda.home[owners]
     lists = Shortlists(owners, np.full(shape, -1, np.int32), np.zeros((*shape, 3), np.float32), np.zeros((shape[0], 2)))
     tallies = new_tally(SAMPLE * 16), new_tally(SAMPLE * 3), new_tally(SAMPLE * 2)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from homonym.coref.blocking.meanings import Encoded, Meanings, index_meanings
 from homonym.coref.blocking.names import BY_SPELLING, NameTable, index_names
 from homonym.coref.blocking.neighbours import Neighbours, Search, nearest
 from homonym.coref.blocking.units import COHESION, LOG_SIZE, MEANS, Profiles, summarise
@@ -58,6 +59,7 @@ class MentionIndex(NamedTuple):
     usage: Floats  # of each name: its own features, its rivals', USAGE_FEATURES, and the means of its mentions'
     local: Neighbours  # each mention's first namesake in its document, then the most similar names there
     document: Ints
+    meanings: Meanings | None = None
 
 
 def index_mentions(
@@ -73,6 +75,10 @@ def index_mentions(
     document, namesake, by_document, spelled = space.call(_index_documents, mentions.document, name, names.vectors)
     similar = nearest(Vectors(*spelled, *names.vectors[2:]), by_document, _NAMES_IN_DOCUMENT, space)
     return MentionIndex(profiles, names, usage, space.call(_local_links, namesake, similar), document)
+
+
+def with_meanings(indexed: MentionIndex, encoded: Encoded | None, mentions: Mentions, space: Workspace) -> MentionIndex:
+    return indexed._replace(meanings=encoded and index_meanings(encoded, mentions, indexed.profiles.name, space))
 
 
 def _blocks(name: Ints, by_name: Groups, related: Neighbours, fresh: Bools) -> Groups:

@@ -40,6 +40,8 @@ _LEAST_SIMILARITY, _LEAST_AGREEMENT = 0.15, 0.2
 _PART_WEIGHTS = np.array([1.0, 0.5, 0.5, 0.5, 0.3], np.float32)
 _NICKNAME_WEIGHT = 0.6
 _NAMES_PER_TASK = 3000
+# A longer name with this share of a name's mentions counts half. One stray mention says little about hundreds.
+_SLIGHT_SHARE = 0.1
 
 NAME_FEATURES = (
     Feature("name_length", EITHER, "the log of its name's number of words"),
@@ -163,10 +165,12 @@ def _relate(shared: Shared[tuple[Names, Ints, Neighbours]], sinks: tuple[Sink, .
     # Among names that agree about as well, the commoner ones come first.
     best = np.argsort(-agreement * (1 + 0.05 * np.log(counts[others])), axis=1, kind="stable")[:, :RELATED_NAMES]
     agreement, total = np.take_along_axis(agreement, best, 1), fuller.sum(axis=1)
+    slight = _SLIGHT_SHARE * counts[start : start + size]
+    rivals = (fuller / (fuller + slight[:, None])).sum(axis=1)
     columns = (
         np.take_along_axis(others, best, 1),
         agreement * (agreement >= _LEAST_AGREEMENT),
-        np.column_stack([total, np.log1p(np.count_nonzero(fuller, axis=1)), fuller.max(axis=1) / total.clip(1)]),
+        np.column_stack([total, np.log1p(rivals), fuller.max(axis=1) / (total + slight)]),
     )
     for sink, column in zip(sinks, columns, strict=True):
         with sink.rows(start, start + len(others)) as rows:

@@ -3,22 +3,22 @@
 import warnings
 from typing import NamedTuple
 
-import numpy as np
 from scipy.special import expit
 
-from homonym.coref.blocking.collection import index_mentions
+from homonym.coref.blocking.collection import index_mentions, with_meanings
 from homonym.coref.clusters.describe import cluster_types
 from homonym.coref.clusters.explanation import Clustered, explain
 from homonym.coref.clusters.identity import cluster_ids
 from homonym.coref.mentions.contexts import Mentions
 from homonym.coref.mentions.vectors import Vectors
+from homonym.coref.ranges import marked
 from homonym.coref.scoring.confidence import score_features
 from homonym.coref.scoring.factors import Layers, chances
 from homonym.coref.search.run import Found
 from homonym.coref.state.settings import weights_of
 from homonym.coref.state.stored import State, Verdicts
 from homonym.errors import HomonymWarning
-from homonym.kernels.compiled import Bools, Bytes, Floats, Longs
+from homonym.kernels.compiled import Bytes, Floats, Longs
 from homonym.runtime.progress import progress
 from homonym.runtime.workspace import Workspace
 from homonym.storage.tables import Ragged, take
@@ -46,10 +46,11 @@ def answer(
         message = f"--method {state.settings['method']} cannot explain its clusters. Only --method full does."
         warnings.warn(message, HomonymWarning, stacklevel=3)
         return ids, answers
-    wanted, tied = (space.call(_marked, len(ids), marked) for marked in (rows, state.constraints.together))
+    wanted, tied = (space.call(marked, len(ids), each) for each in (rows, state.constraints.together))
     with progress("Explaining"):
         clustered = Clustered(mentions, state.corpus.vocabularies[0].open(), ids, tied)
-        reasons = explain(index_mentions(mentions, *explain_from, wanted, space), clustered, weights, wanted, space)
+        indexed = with_meanings(index_mentions(mentions, *explain_from, wanted, space), state.encoded, mentions, space)
+        reasons = explain(indexed, clustered, weights, wanted, space)
     return ids, answers._replace(explanations=reasons if rows is None else space.call(take, reasons, rows))
 
 
@@ -68,9 +69,3 @@ def _answer(
         scores = chances(calibration, score_features(found.labels, found.confidence, found.best))
     chosen = slice(None) if rows is None else rows
     return ids, Answers(ids[chosen], scores[chosen], cluster_types(ids, mentions)[chosen])
-
-
-def _marked(count: int, rows: Longs | None) -> Bools:
-    marked = np.zeros(count, np.bool_)
-    marked[slice(None) if rows is None else rows] = True
-    return marked

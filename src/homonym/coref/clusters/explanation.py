@@ -17,7 +17,7 @@ from homonym.coref.clusters.identity import id_text
 from homonym.coref.mentions.contexts import Mentions, Vocabulary
 from homonym.coref.mentions.vectors import TERM_BITS, WORDS
 from homonym.coref.scoring.factors import Layers, Weights, chances, log_odds
-from homonym.coref.scoring.features import Pairs, without_context, without_documents
+from homonym.coref.scoring.features import Pairs, encoded_cosines, without_context, without_documents
 from homonym.coref.search import cuts
 from homonym.coref.search.pairs import UNITS_PER_TASK, Level, pairs_of
 from homonym.kernels.compiled import Bools, Floats, Ints, Longs
@@ -114,6 +114,7 @@ def _explain(
 def _for_staying(level: Level, clustered: Clustered, layers: Layers, pairs: Pairs) -> Iterator[tuple[int, Reason]]:
     """The weights add up to the log-odds that a chain belongs with the rest of its cluster."""
     first, second, features = (column[pairs.second == level.agenda.home[pairs.first]] for column in pairs)
+    alike = encoded_cosines(features)
     in_all, but_context = log_odds(layers, features), log_odds(layers, features := without_context(features))
     by_name = log_odds(layers, alone := without_documents(features))
     for row, (unit, home) in enumerate(zip(first.tolist(), second.tolist(), strict=True)):
@@ -122,7 +123,7 @@ def _for_staying(level: Level, clustered: Clustered, layers: Layers, pairs: Pair
         if name == level.units.names[home, 0]:
             detail = f"the same name; {level.one_bearer[name]:.0%} likely that two documents mean the same by it"
         else:
-            detail = f'"{ours}", where the rest mostly have "{theirs}"'
+            detail = f'"{ours}", where the rest mostly have "{theirs}"' + _by_encoder(alike[row, 0])
         yield unit, _reason("cluster_name", by_name[row], detail)
         if (alone[row] != features[row]).any():
             yield (
@@ -131,7 +132,11 @@ def _for_staying(level: Level, clustered: Clustered, layers: Layers, pairs: Pair
             )
         words = spell_words(clustered.vocabulary, _shared_words(level, unit, home))
         detail = f"shared words: {', '.join(words)}" if words else "no shared words; fields and names nearby count too"
-        yield unit, _reason("cluster_context", in_all[row] - but_context[row], detail)
+        yield unit, _reason("cluster_context", in_all[row] - but_context[row], detail + _by_encoder(alike[row, 1]))
+
+
+def _by_encoder(cosine: float) -> str:
+    return f"; the encoder's cosine is {cosine:.2f}" if cosine else ""
 
 
 def _closest(

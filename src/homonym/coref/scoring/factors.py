@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 
 from homonym.coref.scoring.confidence import SCORE_FEATURES
-from homonym.coref.scoring.features import BEARER_FEATURES, FEATURES
+from homonym.coref.scoring.features import BEARER_FEATURES, ENCODER_FEATURES, FEATURES
 from homonym.errors import ModelError
 from homonym.formats.options import ReadOptions
 from homonym.formats.source import open_source
@@ -20,7 +20,7 @@ from homonym.names.finding.adaptation import Adaptation, adaptation_from_json
 from homonym.storage.files import PathLike, write_atomically
 from homonym.storage.migration import migrate
 
-DEFAULTS = Path(__file__).with_name("weights.json")
+DEFAULTS, ENCODER_DEFAULTS = (Path(__file__).with_name(name) for name in ("weights.json", "encoder-weights.json"))
 _KIND, _VERSION = "clustering weights", 2
 _FORMAT = f"homonym {_KIND}"
 _REMEDY = "Make it with --learn-from LABELLED --save-weights FILE."
@@ -31,17 +31,21 @@ Layers = tuple[Floats, ...]
 
 
 class Weights(NamedTuple):
-    factor: Layers  # from the FEATURES: that two units are one entity
+    factor: Layers  # from the FEATURES or the ENCODER_FEATURES: that two units are one entity
     bearers: Layers  # from the BEARER_FEATURES: that two documents mean the same by a name
     calibration: Layers  # from the SCORE_FEATURES: that a mention is in the right cluster
     threshold: float = 0.0  # log-odds above which two units attract at the last levels
     finder: Adaptation | None = None
 
+    @property
+    def need_encoder(self) -> bool:
+        return len(self.factor[0]) > len(FEATURES) + 1
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": _FORMAT,
             "version": _VERSION,
-            **_to_json(self.factor, FEATURES),
+            **_to_json(self.factor, ENCODER_FEATURES if self.need_encoder else FEATURES),
             "threshold": self.threshold,
             "bearers": _to_json(self.bearers, BEARER_FEATURES),
             "calibration": _to_json(self.calibration, SCORE_FEATURES),
@@ -53,6 +57,12 @@ class Weights(NamedTuple):
 def default_weights() -> Weights:
     """`python -m tools.clusterer` fits them."""
     return _parse(msgspec.json.decode(DEFAULTS.read_bytes()), DEFAULTS)
+
+
+@functools.cache
+def encoder_weights() -> Weights:
+    """The default ones for a run with an encoder."""
+    return _parse(msgspec.json.decode(ENCODER_DEFAULTS.read_bytes()), ENCODER_DEFAULTS)
 
 
 def load_weights(path: PathLike) -> Weights:
@@ -110,7 +120,8 @@ def _to_json(layers: Layers, features: Sequence[Feature]) -> dict[str, Any]:
 
 
 def _parse(stored: dict[str, Any], source: PathLike) -> Weights:
-    parts = (stored, FEATURES), (stored["bearers"], BEARER_FEATURES), (stored["calibration"], SCORE_FEATURES)
+    of_pairs = FEATURES if {each.name for each in FEATURES}.issuperset(stored["features"]) else ENCODER_FEATURES
+    parts = (stored, of_pairs), (stored["bearers"], BEARER_FEATURES), (stored["calibration"], SCORE_FEATURES)
     factor, bearers, calibration = (_layers(part, features, source) for part, features in parts)
     if not abs(threshold := float(stored["threshold"])) < _LARGEST_LOG_ODDS:
         raise ValueError("the threshold is out of range")

@@ -30,6 +30,7 @@ from homonym.coref.mentions.vectors import (
     per_channel,
 )
 from homonym.coref.ranges import Groups
+from homonym.coref.scoring.meanings import MEANING_FEATURES, OF_CONTEXTS, describe_meanings
 from homonym.coref.scoring.names import NAME_PAIR_FEATURES, NAME_SCALE, align_pairs, compare_other_names
 from homonym.kernels.compiled import Floats, Integer, Ints, Longs, helper, kernel
 from homonym.kernels.hash_table import Tally, add, find, new_tally, reset
@@ -70,7 +71,8 @@ FEATURES = (
     *(each._replace(name=f"{side}.{each.name}") for side in ("first", "second") for each in _SIDE),
     *NAME_PAIR_FEATURES,
 )
-COLUMN = {feature.name: number for number, feature in enumerate(FEATURES)}
+ENCODER_FEATURES = (*FEATURES, *MEANING_FEATURES)
+COLUMN = {feature.name: number for number, feature in enumerate(ENCODER_FEATURES)}
 
 # Kernels need their columns as constants.
 _MEAN_CONTEXT, _CONTEXT, _LINKS, _BY_DOCUMENT, _NAME = (COLUMN[feature.name] for feature in _CONTESTS)
@@ -89,6 +91,7 @@ _OF_CONTEXT = [
     *(lead + each.name for lead in ("", "lead.") for each in _CONTESTS[:3]),
     "linked",
     "linked_outside",
+    *(each.name for each in OF_CONTEXTS),
 ]
 
 
@@ -98,6 +101,10 @@ class Pairs(NamedTuple):
     first: Ints
     second: Ints
     features: Floats
+
+
+def features_of(indexed: MentionIndex) -> tuple[Feature, ...]:
+    return FEATURES if indexed.meanings is None else ENCODER_FEATURES
 
 
 def describe_pairs(
@@ -116,7 +123,18 @@ def describe_pairs(
     of_names = out[:, _ALIGNED : _ALIGNED + len(NAME_PAIR_FEATURES)]
     of_names[:] = aligned.features[aligned.rows[rows, columns]]
     compare_other_names(indexed.names, units.names[both[:, 0]], units.names[both[:, 1]], of_names)
+    if indexed.meanings is not None and len(rows):
+        out[:, len(FEATURES) :] = describe_meanings(
+            indexed.meanings, indexed.profiles.name, units, lists, (rows, columns)
+        )
     return Pairs(both[:, 0], both[:, 1], out)
+
+
+def encoded_cosines(features: Floats) -> Floats:
+    """Of each pair's names, and of its contexts. They are 0 where an encoder has not compared them."""
+    if features.shape[1] == len(FEATURES):
+        return np.zeros((len(features), 2), np.float32)
+    return features[:, [COLUMN["encoded.name"], COLUMN["encoded.context"]]] / np.float32(NAME_SCALE)
 
 
 def without_context(features: Floats) -> Floats:
@@ -134,7 +152,7 @@ def without_documents(features: Floats) -> Floats:
 
 def _cleared(features: Floats, names: list[str]) -> Floats:
     out = features.copy()
-    out[:, [COLUMN[name] for name in names]] = 0
+    out[:, [COLUMN[name] for name in names if COLUMN[name] < out.shape[1]]] = 0
     return out
 
 

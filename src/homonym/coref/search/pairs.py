@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.coref.blocking.candidates import MOST_CANDIDATES, Agenda, shortlist, still_open
+from homonym.coref.blocking.candidates import Agenda, most_candidates, shortlist, still_open
 from homonym.coref.blocking.collection import MentionIndex
 from homonym.coref.blocking.units import Units
 from homonym.coref.scoring.factors import Layers, log_odds
-from homonym.coref.scoring.features import FEATURES, Pairs, describe_pairs
+from homonym.coref.scoring.features import Pairs, describe_pairs, features_of
 from homonym.kernels.compiled import Floats, Ints
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away
 
@@ -51,7 +51,9 @@ def pairs_of(level: Level, start: int, stop: int) -> Iterator[Pairs]:
     """Those of a range of units, a few at a time. Each yield overwrites the features of the one before."""
     indexed, one_bearer, units, agenda = level
     owners = (start + np.flatnonzero(agenda.due[start:stop] | agenda.hopeful[start:stop])).astype(np.int32)
-    room = np.empty((min(_UNITS_PER_STEP, len(owners)) * MOST_CANDIDATES, len(FEATURES)), np.float32)
+    room = np.empty(
+        (min(_UNITS_PER_STEP, len(owners)) * most_candidates(indexed), len(features_of(indexed))), np.float32
+    )
     for low in range(0, len(owners), _UNITS_PER_STEP):
         lists = shortlist(indexed, units, agenda, owners[low : low + _UNITS_PER_STEP])
         lists, wanted = still_open(lists, units, agenda)

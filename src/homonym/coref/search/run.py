@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from homonym._version import VERSION
-from homonym.coref.blocking.collection import index_mentions
+from homonym.coref.blocking.collection import index_mentions, with_meanings
 from homonym.coref.clusters.constraints import Constraints, obey
 from homonym.coref.clusters.identity import NO_ID
-from homonym.coref.mentions.contexts import Mentions
 from homonym.coref.mentions.vectors import Vectors
 from homonym.coref.search import levels, poster
 from homonym.coref.state.settings import Choices, weights_of
@@ -81,7 +80,7 @@ def search(
         if (weights := weights_of(state.settings, None)) is None:
             return _anneal(state, standing, vectors, choices, space, checkpoint)
         settings = levels.Settings(weights, choices.tasks or levels.TASKS, choices.seed, state.constraints)
-        standing = _climb(state.corpus.mentions, standing, vectors, lengths, settings, space, checkpoint)
+        standing = _climb(state, standing, vectors, lengths, settings, space, checkpoint)
     return Found(standing.labels, standing.confidence, standing.best)
 
 
@@ -97,7 +96,7 @@ def _start(verdicts: Verdicts, doubtful: Bools | None, constraints: Constraints)
 
 
 def _climb(
-    mentions: Mentions,
+    state: State,
     standing: levels.Standing,
     vectors: Vectors,
     lengths: Floats,
@@ -106,7 +105,9 @@ def _climb(
     checkpoint: Checkpoint,
 ) -> levels.Standing:
     with progress("Clustering, in levels") as advance:  # they differ too much in length to tell the time left
-        indexed, done = index_mentions(mentions, vectors, lengths, standing.fresh, space), 0
+        mentions, done = state.corpus.mentions, 0
+        indexed = index_mentions(mentions, vectors, lengths, standing.fresh, space)
+        indexed = with_meanings(indexed, state.encoded, mentions, space)
         if (saved := checkpoint.load()) is not None:
             done, standing = int(saved["levels"][0]), levels.Standing(**saved["standing"])
 

@@ -54,7 +54,7 @@ def update(old: State, new: State, withdrawn: Sequence[str], space: Workspace) -
     discard(new.corpus.bags)
     vocabularies = [space.share(part.open()) for part in old.corpus.vocabularies] + new.corpus.vocabularies
     return (
-        State(Corpus(mentions, bags, vocabularies), verdicts, constraints, old.settings, old.generation),
+        old._replace(corpus=Corpus(mentions, bags, vocabularies), verdicts=verdicts, constraints=constraints),
         rows,
         doubtful,
     )

@@ -5,12 +5,16 @@ import warnings
 from dataclasses import dataclass
 from typing import Any
 
-from homonym.coref.scoring.factors import Weights, default_weights, weights_from_json
+import msgspec
+
+from homonym.coref.scoring.factors import Weights, default_weights, encoder_weights, weights_from_json
 from homonym.coref.search.poster import STAGES
 from homonym.errors import HomonymWarning, SettingsError
 from homonym.formats.options import check_choice
 from homonym.infer.rounds import Plan
 from homonym.infer.schedule import Schedule, Stopping
+from homonym.meaning.encoder import Encoder, open_encoder, recorded_encoder
+from homonym.meaning.files import Identity, check_same
 from homonym.storage.files import PathLike
 from homonym.storage.store import damaged
 
@@ -67,6 +71,51 @@ def settle(choices: Choices, stored: dict[str, Any] | None, folder: PathLike | N
     return settings
 
 
+def settle_encoder(
+    settings: dict[str, Any], given: PathLike | Identity | None, grown: PathLike | None
+) -> tuple[dict[str, Any], Encoder | None]:
+    """`grown` is the folder of a state that exists. An Identity is a model's, which a state need not have."""
+    if given is None and "encoder" not in settings:
+        return settings, None
+    if grown is not None and "encoder" not in settings:
+        news = f"{grown} was made without an encoder, and keeps no text to encode."
+        if not isinstance(given, Identity):
+            raise SettingsError(f"{news}\nLeave --encoder out to go on without one, or give --state a new folder.")
+        warnings.warn(f"{news} So clustering does not use the model's.", HomonymWarning, stacklevel=3)
+        return settings, None
+    if settings["method"] != "full":
+        raise SettingsError(
+            f"--method {settings['method']} uses no encoder. Use --method full, or leave --encoder out."
+        )
+    try:
+        kept = None if grown is None else Identity(**settings["encoder"])
+        kept = msgspec.convert(kept, Identity | None)
+    except (TypeError, msgspec.ValidationError) as error:
+        raise damaged(grown or "", "its encoder makes no sense") from error
+    chosen = kept if given is None else given
+    encoder = recorded_encoder(chosen) if isinstance(chosen, Identity) else open_encoder(chosen or "")
+    if kept is not None:
+        remedy = (
+            "Use a model with the state's" if isinstance(given, Identity) else "Leave --encoder out to go on with that"
+        )
+        check_same(kept, encoder.identity, f"{remedy}, or give --state a new folder in place of {grown}.")
+    return settings | {"encoder": encoder.identity._asdict()}, encoder
+
+
+def starting_weights(settings: dict[str, Any], given: Weights | None, source: PathLike | None) -> Weights:
+    """Those of the file `source`, or else the default ones."""
+    if given is None:
+        return encoder_weights() if "encoder" in settings else default_weights()
+    if given.need_encoder and "encoder" not in settings:
+        raise SettingsError(f"{source} has weights that were learned with an encoder. Give that one with --encoder.")
+    if "encoder" in settings and not given.need_encoder:
+        raise SettingsError(
+            f"{source} has weights that were learned without an encoder, and this run has one. "
+            "Leave --encoder out, or learn them again with it."
+        )
+    return given
+
+
 def settle_weights(
     settings: dict[str, Any], given: Weights | None, folder: PathLike | None, learned: bool
 ) -> dict[str, Any]:
@@ -74,8 +123,10 @@ def settle_weights(
     if settings["method"] != "full":
         return settings
     if "weights" not in settings:
-        return settings | {"weights": (given or default_weights()).to_json()}
+        return settings | {"weights": (given or starting_weights(settings, None, None)).to_json()}
     kept = weights_from_json(settings["weights"], folder or "The state")
+    if kept.need_encoder != ("encoder" in settings):
+        raise damaged(folder or "", "its weights do not fit its encoder")
     migrated = settings["weights"].get("migrated", False)
     if learned and migrated:  # the same labels no longer give the very same weights
         message = f"{folder} keeps the weights that an earlier release gave it, so --learn-from has no effect."

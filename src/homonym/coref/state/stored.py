@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from homonym.coref.blocking.meanings import Codebook, Encoded, chain_keys
 from homonym.coref.clusters.constraints import Constraints, contradictions, no_constraints
 from homonym.coref.clusters.identity import NO_ID, mention_keys
 from homonym.coref.mentions.contexts import LONGEST_NAME, Mentions, Vocabulary, with_types
@@ -19,7 +20,7 @@ from homonym.kernels.compiled import Floats, Longs
 from homonym.runtime.workspace import Shared, Workspace
 from homonym.storage.files import PathLike
 from homonym.storage.store import MANIFEST, Kind, Stored, check_replaceable, damaged, locked, open_store, write_store
-from homonym.storage.tables import Ragged, cut, flatten, to_strings, unflatten
+from homonym.storage.tables import Ragged, cut, distinct, flatten, to_strings, unflatten
 
 _MOST_TERMS_PER_MENTION = 1000
 _ROWS_AT_A_TIME = 100_000
@@ -44,13 +45,17 @@ _LAYOUT = {
     "constraints.together": "i8 together 2",
     "constraints.apart": "i8 apart 2",
 }
+_ENCODED_LAYOUT = {
+    **{f"encoded.{book}.keys": f"i8 encoded_{book}" for book in Encoded._fields},
+    **{f"encoded.{book}.codes": f"i1 encoded_{book} width" for book in Encoded._fields},
+}
 
 
 def _check(stored: Stored) -> None:
-    stored.check_layout(_LAYOUT)
     settings, generation = stored.metadata.get("settings"), stored.metadata.get("generation")
     if not isinstance(settings, dict) or type(generation) is not int or not 0 <= generation < 1 << 32:
         raise damaged(stored.folder, "its settings make no sense")
+    stored.check_layout(_LAYOUT | _ENCODED_LAYOUT if "encoder" in settings else _LAYOUT)
     if not isinstance(channels := stored.metadata.get("channels"), list):
         raise damaged(stored.folder, "it does not name its channels")
     if channels != _CHANNEL_NAMES[: len(channels)]:  # an older state just has no terms in the newer channels
@@ -75,6 +80,7 @@ class State(NamedTuple):
     constraints: Constraints
     settings: dict[str, Any]
     generation: int = 0  # runs so far
+    encoded: Encoded | None = None
 
 
 def new_state(corpus: Corpus, settings: dict[str, Any], space: Workspace) -> State:
@@ -106,17 +112,21 @@ def open_state(folder: PathLike) -> State | None:
     mentions, bags = Mentions(**table["mentions"]), Bags(**table["bags"])
     vocabulary, verdicts = Vocabulary(**table["vocabulary"]), Verdicts(**table["verdicts"])
     constraints = Constraints(**table["constraints"])
+    encoded = (
+        Encoded(**{name: Codebook(**book) for name, book in table["encoded"].items()}) if "encoded" in table else None
+    )
     for name, is_sound in (
         ("mentions", _mentions_are_sound(mentions)),
         ("terms", _bags_are_sound(bags)),
         ("words", _is_ragged(vocabulary.spellings)),
         ("clusters", _verdicts_are_sound(verdicts)),
         ("constraints", _constraints_are_sound(constraints, len(verdicts.key))),
+        ("encodings", encoded is None or _encodings_are_sound(encoded, mentions)),
     ):
         if not is_sound:
             raise damaged(folder, f"its {name} make no sense")
     corpus = Corpus(with_types(mentions), [Shared(bags)], [Shared(vocabulary)])
-    return State(corpus, verdicts, constraints, stored.metadata["settings"], stored.metadata["generation"])
+    return State(corpus, verdicts, constraints, stored.metadata["settings"], stored.metadata["generation"], encoded)
 
 
 def save_state(folder: PathLike, state: State) -> None:
@@ -128,6 +138,7 @@ def save_state(folder: PathLike, state: State) -> None:
         "vocabulary": vocabulary.open(),
         "verdicts": state.verdicts,
         "constraints": state.constraints,
+        **({"encoded": state.encoded} if state.encoded else {}),
     }
     metadata = {"settings": state.settings, "generation": state.generation, "channels": _CHANNEL_NAMES}
     write_store(folder, STATE, metadata, flatten(tables))
@@ -165,6 +176,12 @@ def _bags_are_sound(bags: Bags) -> bool:
         and bags.terms.min(initial=0) >= 0
         and 1e-6 < bags.counts.min(initial=1) <= bags.counts.max(initial=1) < 1e6
     )
+
+
+def _encodings_are_sound(encoded: Encoded, mentions: Mentions) -> bool:
+    names, chains = encoded.names.keys, encoded.contexts.keys
+    known = np.array_equal(names, distinct(mentions.exact)) and np.isin(chains, chain_keys(mentions)).all()
+    return bool(known and (chains[1:] > chains[:-1]).all())
 
 
 def _verdicts_are_sound(verdicts: Verdicts) -> bool:

@@ -11,7 +11,7 @@ from homonym.coref.blocking.collection import MentionIndex, index_mentions
 from homonym.coref.blocking.units import Units
 from homonym.coref.mentions.corpus import Corpus, vectors_of
 from homonym.coref.scoring.factors import Layers, Weights, network_of
-from homonym.coref.scoring.features import FEATURES, Pairs
+from homonym.coref.scoring.features import Pairs, features_of
 from homonym.coref.search.levels import Settings, Standing, begin, climb
 from homonym.kernels.compiled import Floats, Ints, Longs, kernel
 from homonym.learn.mlp import Adam, Inputs, Network, Scratch, backward, dense_inputs, forward, new_scratch
@@ -99,7 +99,7 @@ def training_examples(
     entities and the share of their pairs of mentions that are one entity, so that mixtures do not attract mixtures.
     """
     truth = labelled.truth
-    parts = [Examples(np.zeros((0, len(FEATURES)), np.float32), *np.zeros((2, 0), np.float32))]
+    parts = [Examples(np.zeros((0, len(features_of(labelled.indexed))), np.float32), *np.zeros((2, 0), np.float32))]
     known = np.flatnonzero(truth >= 0)
     share = most / (4 * len(truth))
     counted: list[tuple[Units, csr_array]] = []

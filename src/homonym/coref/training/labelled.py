@@ -2,14 +2,17 @@
 
 import numpy as np
 
+from homonym.coref.blocking.collection import with_meanings
+from homonym.coref.encoding import Run, encode
 from homonym.coref.mentions.spans import open_mentions
 from homonym.coref.scoring.factors import Weights
 from homonym.coref.spool import BATCH_CHARACTERS, Spool
-from homonym.coref.training.fitting import adapt, labelled_collection
+from homonym.coref.training.fitting import Labelled, adapt, labelled_collection
 from homonym.errors import InputError
 from homonym.formats.batches.chunks import in_batches
 from homonym.formats.documents import Inputs, ReadOptions, read_located
 from homonym.kernels.compiled import Longs
+from homonym.meaning.encoder import Encoder
 from homonym.names.finding.documents import learn_names
 from homonym.records import PARTLY_MARKED, Document
 from homonym.runtime.progress import progress
@@ -18,7 +21,12 @@ from homonym.runtime.workspace import Workspace
 
 
 def learn(
-    start: Weights, labelled: Inputs, paths: list[object], options: ReadOptions | None, space: Workspace
+    start: Weights,
+    labelled: Inputs,
+    paths: list[object],
+    options: ReadOptions | None,
+    encoder: Encoder | None,
+    space: Workspace,
 ) -> Weights:
     """The finder learns from spans and types, and the factor from labels.
 
@@ -41,8 +49,12 @@ def learn(
         weights = start._replace(finder=learn_names([item.record for item in batch] for batch in batches))
         if not has_labels:
             return weights
-        corpus = Spool(space, in_memory=True).read(documents, adaptation=weights.finder)
-        return adapt(weights, labelled_collection(corpus, truth, space), space)
+        spool = Spool(space, in_memory=True)
+        corpus = spool.read(documents, adaptation=weights.finder)
+        indexed = labelled_collection(corpus, truth, space).indexed
+    encoded = encoder and encode(encoder, weights.bearers, indexed, corpus.mentions, Run(spool.sources()), space)
+    with progress("Learning"):
+        return adapt(weights, Labelled(with_meanings(indexed, encoded, corpus.mentions, space), truth), space)
 
 
 def _with_labels(documents: list[Document]) -> tuple[list[Document], Longs]:
