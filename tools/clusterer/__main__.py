@@ -48,15 +48,14 @@ from homonym.coref.training.fitting import (
 from homonym.formats.mediawiki.articles import resolve_documents
 from homonym.meaning.encoder import Encoder, open_encoder
 from tools.clusterer.collections import Collection, Family, families
+from tools.clusterer.encoded import for_encoder
 
 HIDDEN = (64, 16)
 PASSES = (Training(3000, 6e-3, 3e-4), Training(8000, 5e-3, 3e-4), Training(8000, 3e-3, 3e-4))
 TEACHERS, TEACHER, STUDENT = 6, Training(20000, 4e-3, 2e-4), Training(30000, 3e-3, 1e-5)
 SMALL_NETWORKS = Training(4000, 6e-3, 3e-4)
 EXAMPLES_PER_WEIGHT = 18_000
-ENCODER_PASSES = (Training(5000, 2e-3, 3e-4), Training(8000, 2e-3, 3e-4), Training(20000, 2e-3, 3e-4))
-USUAL_ENCODED_MENTIONS = 4000
-ENCODED_MENTIONS = {"person-x": 14_000, "namesakes": 9000, "authors": 10_000, "events": 8000, "diseases": 13_000}
+FITS_IN_ENCODER_PASSES, ENCODER_FIT = (1, 1, 4), Training(6000, 2e-3, 1e-3)
 
 
 class Member(NamedTuple):
@@ -82,19 +81,8 @@ def labelled_of(collection: Collection, encoder: Encoder | None) -> Labelled:
     return labelled._replace(indexed=with_meanings(labelled.indexed, encoded, corpus.mentions, SPACE))
 
 
-def affordable(family: Family) -> list[Collection]:
-    """Encoding is slow, so a family gives only so many mentions."""
-    chosen, left = [], ENCODED_MENTIONS.get(family.name, USUAL_ENCODED_MENTIONS)
-    for collection in random.Random(0).sample(family.collections, len(family.collections)):
-        if (size := sum(len(open_mentions(document)) for document in collection)) <= left:
-            chosen.append(collection)
-            left -= size
-    return chosen
-
-
 def members_of(family: Family, encoder: Encoder | None = None) -> list[Member]:
-    collections = affordable(family) if encoder else family.collections
-    usable = [c for c in collections if sum(m.get("cluster") is not None for d in c for m in d["mentions"]) > 1]
+    usable = [c for c in family.collections if sum(m.get("cluster") is not None for d in c for m in d["mentions"]) > 1]
     labelled = [labelled_of(collection, encoder) for collection in usable]
     shares = np.sqrt([len(each.truth) for each in labelled])
     return list(map(Member, labelled, family.weight * shares / shares.sum()))
@@ -181,9 +169,11 @@ def fit_for_encoder(seed: int = 0) -> Weights:
     draw, seen, (first, *rest) = np.random.default_rng(seed), [], default_weights().factor
     start = np.insert(first, [len(FEATURES)] * len(MEANING_FEATURES), 0, axis=0), *rest
     weights = default_weights()._replace(factor=start)
-    for training in ENCODER_PASSES:
+    for count in FITS_IN_ENCODER_PASSES:
         seen.append(examples(pair_examples, weights, draw))
-        weights = weights._replace(factor=fit(start, pool(seen), training, draw, anchored=True))
+        # Fits that are held near one start can be averaged weight by weight.
+        fits = [fit(start, pool(seen), ENCODER_FIT, draw, anchored=True) for _ in range(count)]
+        weights = weights._replace(factor=tuple(np.mean(layers, axis=0) for layers in zip(*fits, strict=True)))
     return calibrated(weights, draw)
 
 
@@ -201,7 +191,8 @@ def main() -> None:
     parser.add_argument("--encoder", help="its name or folder")
     given = parser.parse_args()
     encoder = given.encoder and open_encoder(given.encoder)
-    for family in families(given.data, list(resolve_documents(given.data / "wiki/train.xml.bz2"))):
+    found = list(families(given.data, list(resolve_documents(given.data / "wiki/train.xml.bz2"))))
+    for family in for_encoder(found) if encoder else found:
         MEMBERS.extend(members_of(family, encoder) if family.name not in given.without else ())
     weights, shipped = (fit_for_encoder(), ENCODER_DEFAULTS) if encoder else (fit_weights(), DEFAULTS)
     save_weights(weights, given.output or shipped)

@@ -103,28 +103,28 @@ def _part(documents: Collection, share: float, draw: random.Random) -> Collectio
     return draw.sample(documents, max(2, round(share * len(documents))))
 
 
-def _name(document: Document) -> str:
+def name_in(document: Document) -> str:
     mention = document["mentions"][0]
     return document["text"][mention["start"] : mention["end"]]
 
 
-def _renamed(document: Document, name: str, label: object = None) -> Document:
+def renamed(document: Document, name: str, label: object = None) -> Document:
     mention, text = document["mentions"][0], document["text"]
-    renamed = {"start": mention["start"], "end": mention["start"] + len(name), "cluster": label or mention["cluster"]}
-    return document | {"text": text[: mention["start"]] + name + text[mention["end"] :], "mentions": [renamed]}
+    moved = {"start": mention["start"], "end": mention["start"] + len(name), "cluster": label or mention["cluster"]}
+    return document | {"text": text[: mention["start"]] + name + text[mention["end"] :], "mentions": [moved]}
 
 
 def _authors(papers: Collection, draw: random.Random) -> Iterator[Collection]:
-    names = sorted({_name(paper) for paper in papers})
+    names = sorted({name_in(paper) for paper in papers})
     for count in (1,) * 20 + (3, 3, 5, 5, 10, 10, 20, 20):
         chosen, kept = draw.sample(names, count), draw.choice((1, 1, 0.5))
-        part = [paper for paper in papers if _name(paper) in chosen and draw.random() < kept]
+        part = [paper for paper in papers if name_in(paper) in chosen and draw.random() < kept]
         if draw.random() < 0.25:
             part = [p | {"fields": {"coauthors": p["fields"].get("coauthors")}} for p in part]
         yield part
     for count in (2, 2, 3, 3, 4, 4, 6, 6):  # a name with many more bearers
         chosen, kept = draw.sample(names, count), draw.choice((1, 0.5, 0.3))
-        yield [_renamed(paper, chosen[0]) for paper in papers if _name(paper) in chosen and draw.random() < kept]
+        yield [renamed(paper, chosen[0]) for paper in papers if name_in(paper) in chosen and draw.random() < kept]
 
 
 def _few_papers(papers: Collection, draw: random.Random) -> Collection:
@@ -137,7 +137,7 @@ def _few_papers(papers: Collection, draw: random.Random) -> Collection:
         own.sort(key=lambda paper: -len(team.intersection(paper["fields"].get("coauthors") or ())))
         chosen += own[: draw.randint(2, 7)]
     bare = [paper | {"fields": {"coauthors": paper["fields"].get("coauthors")}} for paper in chosen]
-    return [_renamed(paper, name) for paper in (bare if is_bare else chosen)]
+    return [renamed(paper, name) for paper in (bare if is_bare else chosen)]
 
 
 def _open(documents: Collection, share: float, draw: random.Random, entities: set[str] | None = None) -> Collection:
@@ -191,7 +191,7 @@ def _crowd(articles: Collection, bearers: int, window: int, draw: random.Random)
         words = [word for word, _ in Counter(re.findall(r"\w{6,}", article["text"])).most_common(15)]
         for passage in _passages(article, draw.choice((1, 3, 10, 50)), window, draw, telling=window == 100):
             text = " ".join([passage["text"], *draw.choices(words, k=keywords)])
-            documents.append(_renamed(passage | {"text": text}, name))
+            documents.append(renamed(passage | {"text": text}, name))
     return documents
 
 
@@ -285,7 +285,7 @@ def _namesakes(articles: Collection, stories: list[Collection], people: list[str
             taken.update(document["source"] for document in found)
             found = draw.sample(found, min(size, len(found)))
             found = [_retold(d, found[:i], draw) if i and draw.random() < retold else d for i, d in enumerate(found)]
-            documents += [_renamed(document, name) for document in found]
+            documents += [renamed(document, name) for document in found]
     return documents
 
 
@@ -302,7 +302,7 @@ def _subject(articles: Collection, size: int, window: int, draw: random.Random) 
     found, linked = _passages(main, size, window, draw), {m["entity"] for m in main["mentions"]}
     for other in articles if len(found) < size else ():
         if other["id"] in linked and any(m["entity"] == main["id"] for m in other["mentions"][:30]):
-            found += [_renamed(d, "X", main["id"]) for d in _passages(other, size // 3 + 1, window, draw)]
+            found += [renamed(d, "X", main["id"]) for d in _passages(other, size // 3 + 1, window, draw)]
     return found[:size]
 
 
@@ -328,8 +328,8 @@ def _notes(articles: Collection, people: list[str], draw: random.Random) -> Coll
             found = _passages(draw.choice(articles), draw.choice((1, 2, 3, 4, 6)), window, draw, telling=True)
             if found and draw.random() < 0.15:
                 relative = draw.choice((f"{other} {last}", f"{first} {other}", f"{other} {draw.choice(people)}"))
-                documents.append(_renamed(found.pop(), relative, relative))
-            documents += [_renamed(document, name) for document in found]
+                documents.append(renamed(found.pop(), relative, relative))
+            documents += [renamed(document, name) for document in found]
     return documents
 
 
@@ -342,7 +342,7 @@ def _siblings(articles: Collection, people: list[str], draw: random.Random) -> C
     notes = _passages(subject, draw.choice((2, 3, 4, 6, 10)), draw.choice((30, 50, 100, 200)), draw, telling=True)
     for number, note in enumerate(notes):
         one, other = draw.sample(names, 2)
-        note = _renamed(note, one, one)
+        note = renamed(note, one, one)
         if draw.random() < (0.2 if number else 0.8):
             text, (mention,) = note["text"], note["mentions"]
             cut = max(text.find(" ", mention["end"] + draw.choice((0, 0, 15, 40))), mention["end"])
@@ -365,7 +365,7 @@ def _framed(collection: Collection, draw: random.Random) -> Collection:
     befores, afters = draw.sample(_BEFORE, ways), draw.sample(_AFTER, ways)
 
     def opened(document: Document) -> Document:
-        (mention,), name, text = document["mentions"], _name(document), document["text"]
+        (mention,), name, text = document["mentions"], name_in(document), document["text"]
         words = [*text[: mention["start"]].split(), *text[mention["end"] :].split()]
         before = draw.choice(befores).format(draw.choice([word for word in words if len(word) > 3] or ["note"]))
         text = f"{before}{name}{draw.choice(afters)}{' '.join(words)}"
@@ -379,10 +379,10 @@ def _varied(collection: Collection, draw: random.Random) -> Collection:
     """In some collections names are written in several ways, and some are all in lower case."""
     chance = draw.random()
     if chance < 0.1:
-        return [_renamed(document, _name(document).lower()) for document in collection]
+        return [renamed(document, name_in(document).lower()) for document in collection]
     if chance > 0.4:
         return collection
-    return [_renamed(d, _variant(_name(d), draw)) if draw.random() < 0.35 else d for d in collection]
+    return [renamed(d, _variant(name_in(d), draw)) if draw.random() < 0.35 else d for d in collection]
 
 
 def _variant(name: str, draw: random.Random) -> str:

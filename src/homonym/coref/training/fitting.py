@@ -23,6 +23,7 @@ _IMPURITY = 0.2
 _DARING = 0.2, 0.7
 _USUAL_F1, _FEW_MENTIONS = 0.75, 300
 _LEAST_CHANCE = 0.33  # below it, wrong merges feed on each other from level to level
+_LEAST_WITH_ENCODER = 0.37  # they do so sooner, since a mixture's mean context is near to every other
 _BATCH = 256
 _PASSES = 3
 _LEAST_GAIN = 0.05  # in B³
@@ -124,15 +125,16 @@ def training_examples(
     daring = weights._replace(threshold=weights.threshold - random.uniform(*_DARING))
     settings = Settings(daring, seed=int(random.integers(1 << 31)))
     reached = _b_cubed(truth, cluster_anew(labelled, settings, space, note).labels)
-    return _for_f1(pool(parts), (reached * len(known) + _USUAL_F1 * _FEW_MENTIONS) / (len(known) + _FEW_MENTIONS))
+    reachable = (reached * len(known) + _USUAL_F1 * _FEW_MENTIONS) / (len(known) + _FEW_MENTIONS)
+    return _for_f1(pool(parts), reachable, _LEAST_CHANCE if labelled.indexed.meanings is None else _LEAST_WITH_ENCODER)
 
 
-def _for_f1(examples: Examples, reachable: float) -> Examples:
+def _for_f1(examples: Examples, reachable: float, floor: float) -> Examples:
     """F1 is highest if all is accepted whose chance is above half that F1 (Lipton, Elkan and Narayanaswamy, 2014).
 
     So where mentions say little, a missed merge costs more than a wrong one.
     """
-    least = min(max(reachable / (2 * _USUAL_F1), _LEAST_CHANCE), 0.5)
+    least = min(max(reachable / (2 * _USUAL_F1), floor), 0.5)
     same, different = examples.targets * np.float32(1 - least), (1 - examples.targets) * np.float32(least)
     return Examples(examples.features, same / (same + different), examples.weights * (same + different))
 

@@ -1,0 +1,67 @@
+"""The collections for the fit with an encoder: as many as is affordable, and some in which an encoder misleads."""
+
+import codecs
+import random
+from collections import defaultdict
+
+from homonym.coref.mentions.spans import open_mentions
+from homonym.records import Document
+from tools.clusterer.collections import Collection, Family, name_in, renamed
+
+_USUAL_MENTIONS = 4000
+_MENTIONS = {"person-x": 30_000, "namesakes": 9000, "authors": 10_000, "events": 8000, "diseases": 13_000}
+_WEIGHTS = {"events": 5, "diseases": 3, "person-x": 6}  # where meaning has most to add
+
+
+def for_encoder(families: list[Family]) -> list[Family]:
+    draw, chosen = random.Random(0), {family.name: _affordable(family) for family in families}
+    papers = max(chosen["authors"].collections, key=len)
+    short = [*draw.sample(chosen["entries"].collections, 50), *draw.sample(chosen["notes"].collections, 60)]
+    abstracts = max(chosen["diseases"].collections, key=len)
+    return [
+        *(family._replace(weight=_WEIGHTS.get(name, family.weight)) for name, family in chosen.items()),
+        Family("versatile authors", 2.5, [_versatile(papers, draw) for _ in range(24)]),
+        Family("unknown language", 1.5, [list(map(_enciphered, collection)) for collection in short]),
+        Family("new diseases", 4, [_some_entities(abstracts, draw) for _ in range(40)]),
+    ]
+
+
+def _affordable(family: Family) -> Family:
+    chosen, left = [], _MENTIONS.get(family.name, _USUAL_MENTIONS)
+    for collection in random.Random(0).sample(family.collections, len(family.collections)):
+        if (size := sum(len(open_mentions(document)) for document in collection)) <= left:
+            chosen.append(collection)
+            left -= size
+    return family._replace(collections=chosen)
+
+
+def _versatile(papers: Collection, draw: random.Random) -> Collection:
+    """Among namesakes, one who writes on several subjects, and has a few co-authors in all of them."""
+    by_author = defaultdict(list)
+    for paper in papers:
+        by_author[paper["mentions"][0]["cluster"]].append(paper)
+    prolific = sorted(by_author, key=lambda author: -len(by_author[author]))[: draw.choice((6, 12, 30))]
+    parts = draw.sample(prolific, draw.choice((2, 2, 3)))
+    name, share = name_in(by_author[parts[0]][0]), draw.uniform(0.15, 0.5)
+    team = draw.sample([each for paper in by_author[parts[0]] for each in paper["fields"].get("coauthors") or ()], 5)
+    found = [paper for paper in papers if name_in(paper) == name and paper["mentions"][0]["cluster"] not in parts]
+    for paper in (paper for author in parts for paper in by_author[author]):
+        coauthors = [*(paper["fields"].get("coauthors") or ()), *[draw.choice(team)] * (draw.random() < share)]
+        found.append(renamed(paper | {"fields": paper["fields"] | {"coauthors": coauthors}}, name, parts[0]))
+    return found
+
+
+def _some_entities(documents: Collection, draw: random.Random) -> Collection:
+    """Those that a knowledge base lacks. Their nearest names are then often those of other entities."""
+    documents, share = draw.sample(documents, draw.choice((50, 100, 200))), draw.choice((0.3, 0.5))
+    labels = sorted({m["cluster"] for document in documents for m in document["mentions"]})
+    known = {label for label in labels if draw.random() > share}
+    return [
+        d | {"mentions": [m | {"entity": m["cluster"]} if m["cluster"] in known else m for m in d["mentions"]]}
+        for d in documents
+    ]
+
+
+def _enciphered(document: Document) -> Document:
+    """To an encoder, all texts in a language that it does not know are alike."""
+    return renamed(document | {"text": codecs.encode(document["text"], "rot13")}, name_in(document))
