@@ -18,7 +18,7 @@ from homonym.apps.cli import main
 _BLOCK = re.compile(r"^```(\w*)(?: title=\"(.+?)\")?\n((?s:.*?))^```|(?<=\n\n)((?:    .*\n)+)", re.MULTILINE)
 _COMMAND = re.compile(r"(?:\w+\$ +|\$ )?((?:homonym|printf|cat) .*)")
 # These need a download, a cluster or a port. The tests of those features run their like.
-_OUT_OF_REACH = re.compile(r"simplewiki|--scheduler|homonym serve|homonym review(?!.*--questions)")
+_OUT_OF_REACH = re.compile(r"simplewiki|--encoder|--scheduler|homonym serve|homonym review(?!.*--questions)")
 _DECIMAL = re.compile(r"\d\.\d+")
 
 

@@ -4,16 +4,18 @@ Nothing here uses BLAS, whose sums depend on how many threads it happens to use.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from homonym.kernels.compiled import Bytes, Floats, Integer, Ints, Longs, helper, kernel
+from homonym.kernels.compiled import Floats, Integer, Ints, Longs, helper, kernel
 from homonym.kernels.instructions import greater
 from homonym.kernels.simd import add_rows, add_scaled, add_to_rows, sum_of_rows
 
 # A sparse matrix: the bounds of its rows, and each entry's column and value.
-Inputs = tuple[Longs, Bytes, Floats]
+Columns = NDArray[np.unsignedinteger[Any]]
+Inputs = tuple[Longs, Columns, Floats]
 
 # Any width works. At the usual ones the sum stays in registers.
 _sum_16, _sum_32, _sum_40, _sum_64, _sum_96 = map(sum_of_rows, (16, 32, 40, 64, 96))
@@ -119,13 +121,13 @@ def _views(flat: Floats, like: Network) -> Network:
 
 
 @helper
-def _row(inputs: Inputs, row: Integer) -> tuple[Bytes, Floats]:
+def _row(inputs: Inputs, row: Integer) -> tuple[Columns, Floats]:
     bounds, columns, values = inputs
     return columns[bounds[row] : bounds[row + 1]], values[bounds[row] : bounds[row + 1]]
 
 
 @helper
-def _apply(layer: Floats, rows: Bytes | Ints, values: Floats, out: Floats) -> None:
+def _apply(layer: Floats, rows: Columns | Ints, values: Floats, out: Floats) -> None:
     """out = max(0, bias + values @ layer[rows])"""
     bias = layer[-1]
     if len(out) == 96:
@@ -147,7 +149,7 @@ def _apply(layer: Floats, rows: Bytes | Ints, values: Floats, out: Floats) -> No
 
 
 @helper
-def _add_gradient(layer: Floats, rows: Bytes | Ints, values: Floats, errors: Floats) -> None:
+def _add_gradient(layer: Floats, rows: Columns | Ints, values: Floats, errors: Floats) -> None:
     add_to_rows(layer, rows, values, errors)
     add_scaled(layer[-1], errors, np.float32(1))
 

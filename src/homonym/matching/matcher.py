@@ -15,6 +15,7 @@ from homonym.linking.lexicon import Lexicon
 from homonym.matching.context import Contexts, Trust, context_run, in_all, trust_in
 from homonym.matching.names import Block, NameList
 from homonym.matching.odds import SAME_NAME
+from homonym.matching.synonyms import Link, judge_synonyms
 from homonym.records import Entity
 from homonym.runtime.progress import Advance
 from homonym.storage.tables import distinct, group_bounds, look_up, owners
@@ -49,8 +50,8 @@ class _Candidates(NamedTuple):
 class Matcher:
     """Threads may share it, once it has learned from a sample of the table."""
 
-    def __init__(self, lexicon: Lexicon, advance: Advance) -> None:
-        self._lexicon, self._fame = lexicon, np.zeros(lexicon.size)
+    def __init__(self, lexicon: Lexicon, link: Link, advance: Advance) -> None:
+        self._lexicon, self._link, self._fame = lexicon, link, np.zeros(lexicon.size)
         bearers: list[Longs] = []
         contexts: list[Longs] = []
         self._names = NameList(self._blocks(bearers, contexts, advance))
@@ -98,7 +99,10 @@ class Matcher:
         """Each entity once for a row, by its best name."""
         pairs = self._names.compare(names)
         spelled = pairs.asked, self._bearer[pairs.listed], pairs.odds - _ALIAS * self._is_alias[pairs.listed]
-        found = _Candidates(*spelled), self._attested(names), self._coded(names)
+        found = [_Candidates(*spelled), self._attested(names), self._coded(names)]
+        if self._lexicon.has_encoder:
+            unsettled = np.setdiff1d(np.arange(len(names)), np.hstack([each.row[each.odds > 0] for each in found]))
+            found.append(_Candidates(*judge_synonyms(self._lexicon, self._link, names, unsettled)))
         row, entity, odds = (np.concatenate([getattr(each, name) for each in found]) for name in _Candidates._fields)
         kept = np.flatnonzero(odds > _HOPELESS)
         key = row[kept] * self._lexicon.size + entity[kept]

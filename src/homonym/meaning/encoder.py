@@ -57,7 +57,7 @@ class Encoder:
     """Threads may share one, and another process opens it again. Its vectors have length 1."""
 
     def __init__(self, files: Files) -> None:
-        runtime, tokenizers = import_extra("onnxruntime", EXTRA), import_extra("tokenizers", EXTRA)
+        runtime, tokenizers, _ = (import_extra(each, EXTRA) for each in ("onnxruntime", "tokenizers", "usearch.index"))
         self.identity, content = files
         options = runtime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4  # the workers are the threads

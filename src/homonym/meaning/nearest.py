@@ -43,7 +43,7 @@ def build_graph(codes: Codes) -> Bytes:
 class Nearest:
     def __init__(self, codes: Codes, graph: Bytes) -> None:
         self._codes, self._graph, self._index = codes, graph, _new_index(codes)
-        self._index.view(memoryview(graph))
+        self._index.view(graph.data)
 
     def search(self, queries: Codes, most: int) -> tuple[Longs, Floats]:
         """For each query, `most` rows and their cosines, the nearest first. Where a row is missing, both are -1."""

@@ -147,9 +147,13 @@ class Model:
             tables = [layer.entities for layer in self._lexicon.layers]
             return [each for table in tables for each in describe_entities(table, range(min(most, len(table.key))))]
 
-    def _link(self, documents: Sequence[Document], request: Request) -> Linked:
+    def _open_encoder(self) -> None:
+        """A missing or a wrong one must show at once, and not at the first doubtful name."""
         if self._encoder:
-            recorded_encoder(self._encoder)  # a wrong one must show at once, not at the first doubtful name
+            recorded_encoder(self._encoder)
+
+    def _link(self, documents: Sequence[Document], request: Request) -> Linked:
+        self._open_encoder()
         with self._stored.reading():
             return link_documents(self._lexicon, self._method, documents, request)
 

@@ -80,7 +80,7 @@ def _matched(
     linked = 0
     with model._stored.reading():
         with progress("Indexing the names", model._lexicon.size) as advance:
-            matcher = Matcher(model._lexicon, advance)
+            matcher = Matcher(model._lexicon, model._link, advance)
         every = itertools.chain.from_iterable(table.batches())
         trust = matcher.learn(rows_of(list(itertools.islice(every, 0, None, -(-table.size // _ROWS_SAMPLED)))))
     with progress("Matching", table.size) as advance:

@@ -14,6 +14,7 @@ from homonym.kb.build import sources
 from homonym.runtime import job
 from homonym.runtime.dask import Cluster
 from homonym.verbs import train
+from tests.meaning.test_linking import DOCUMENTS, ENTITIES
 from tests.reviewing.village import LETTERS, answers, place
 from tests.runtime.scale.runs import hidden, manifest
 
@@ -122,3 +123,13 @@ def test_decisions_give_what_they_give_on_threads(scheduler, model, tmp_path):
     remote = homonym.resolve(model, LETTERS, decisions=decisions, scheduler=scheduler, work_dir=tmp_path)
     assert remote == homonym.resolve(model, LETTERS, decisions=decisions)
     assert (answers(remote)["c", "Aunt Izzy"], answers(remote)["e", "Dorn Halvik"]) == ("Vellin (band)", "glazier")
+
+
+def test_workers_open_the_encoder_themselves(scheduler, minilm, tmp_path, traffic):
+    options = {"entities": ENTITIES, "encoder": minilm}
+    local = homonym.train([], tmp_path / "local", **options)
+    assert manifest(homonym.train([], tmp_path / "remote", scheduler=scheduler, **options).folder) == manifest(
+        local.folder
+    )
+    assert homonym.link(local, DOCUMENTS, scheduler=scheduler, top=2) == local.link_batch(DOCUMENTS, top=2)
+    assert len(traffic) < 10**6

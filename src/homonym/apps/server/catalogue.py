@@ -30,6 +30,7 @@ class Catalogue:
     """One generation of a model. A request is answered from one, whatever happens to the folder meanwhile."""
 
     def __init__(self, model: Model, iri_prefix: str | None) -> None:
+        model._open_encoder()
         self.model, self.info = model, model.info()
         self.iri_prefix = iri_prefix or _dbpedia_prefix(self.info["url_prefix"])
         self.entity = functools.lru_cache(_ENTITIES_KEPT)(functools.partial(_describe, model))

@@ -23,10 +23,9 @@ from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.linking.batch import Batch, Mentions
 from homonym.linking.candidates.bearers import Bearers, Named, find_bearers, parse_mentions
 from homonym.linking.candidates.crowds import choose_bearers
-from homonym.linking.candidates.synonyms import Synonyms, find_synonyms
+from homonym.linking.candidates.synonyms import Synonyms, find_synonyms, may_have_synonyms
 from homonym.linking.lexicon import Lexicon, Senses, with_nil
 from homonym.names.lexicon import ADDRESS
-from homonym.names.parsing import PERSONAL
 from homonym.names.spans import token_facts
 from homonym.storage.tables import Ragged, concatenate, group_rows, look_up, owners, select
 from homonym.text.kinds import NO_NAME
@@ -122,8 +121,7 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     queries = [long_forms.get(mention) or mentions.names[mention] for mention in chosen.tolist()]
     encoded, synonyms = np.zeros(count, bool), None
     if with_encoder and named is not None:
-        # An encoder knows no more of a person's name than its spelling.
-        encoded = searched & ~mentions.has_list & (named.names.traits[named.number] & PERSONAL == 0)
+        encoded = searched & ~mentions.has_list & may_have_synonyms(named.names)[named.number]
         synonyms = find_synonyms(lexicon, list(itertools.compress(queries, encoded[chosen])), np.flatnonzero(encoded))
     trust = [float(mention in long_forms) for mention in chosen.tolist()]
     if reworded := rewrite(lexicon.trained["spelling"]["rewrites"], queries):

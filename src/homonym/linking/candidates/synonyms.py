@@ -8,6 +8,8 @@ import numpy as np
 from homonym.kb.aliases import all_links
 from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.linking.lexicon import Lexicon, with_nil
+from homonym.names.parsing import PERSONAL
+from homonym.names.words import Names
 from homonym.storage.tables import group_rows, look_up, owners, ranks, select
 
 _NEAREST, _SENSES = 32, 3  # aliases for a name, and senses of each
@@ -25,6 +27,11 @@ class Synonyms(NamedTuple):
     links: Floats
     origin: Longs
     ranked: Bools  # whether it is a candidate
+
+
+def may_have_synonyms(names: Names) -> Bools:
+    """An encoder knows no more of a person's name than its spelling."""
+    return (names.traits & PERSONAL == 0) & (np.diff(names.bounds) > 0)  # type: ignore[no-any-return]
 
 
 def find_synonyms(lexicon: Lexicon, names: Sequence[str], owner: Longs) -> Synonyms:
@@ -46,7 +53,8 @@ def find_synonyms(lexicon: Lexicon, names: Sequence[str], owner: Longs) -> Synon
 
 def _of_layer(lexicon: Lexicon, layer: int, names: list[str]) -> tuple[Longs, Longs, Floats, Doubles, Floats, Longs]:
     knowledge = lexicon.layers[layer]
-    keys, cosine = (each.ravel() for each in knowledge.meaning.nearest(names, _NEAREST))
+    nearest = knowledge.meaning.nearest(names, _NEAREST)
+    keys, cosine = nearest[0].ravel(), nearest[1].ravel()
     # By key, since a fold of the training data lacks some of the aliases.
     alias = np.where(cosine > _UNRELATED, look_up(knowledge.aliases.index.keys, keys), -1)
     senses = with_nil(lexicon.senses_in(layer, alias, _SENSES), knowledge.aliases, alias)

@@ -104,8 +104,8 @@ def descend(
         held[:], pull[:] = values, shrinkage * _BATCH / count
     scratch, scores = new_scratch(adam.network, longest), np.empty(longest)
     weights, limits = _arrays(adam.network), _limits(start, signs)
-    for limit in () if is_linear is None else limits[-1]:
-        limit[~is_linear] = 0
+    if is_linear is not None:
+        limits[-1][0][~is_linear] = limits[-1][1][~is_linear] = 0
     step, steps = 0, epochs * math.ceil(count / _BATCH)
     for _ in range(epochs):
         order = random.permutation(count)
