@@ -1,15 +1,20 @@
 import os
 from pathlib import Path
 from typing import NamedTuple
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 
 import homonym
 from homonym.apps.cli import main
 from homonym.example import WIKI
 from homonym.meaning.encoder import open_encoder
 
+# Hypothesis also draws on the literals of every imported source file. Then any edit, or the choice of tests to run,
+# changes a seeded test's examples.
+mock.patch.object(providers, "_get_local_constants", providers.Constants).start()
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None, suppress_health_check=list(HealthCheck)
 )

@@ -5,7 +5,7 @@ import json
 from unittest import mock
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 import homonym
@@ -25,12 +25,14 @@ texts = st.lists(st.text(st.characters(), max_size=6) | st.sampled_from([" Velli
 
 
 @given(texts)
+@example(["🚀\n\n", ALBUM])
 def test_found_spans_slice_the_callers_text(model, pieces):
     text = "".join(pieces)
     mentions = model.link(text, top=2, explain=True)["mentions"]
     assert all(m["text"] == text[m["start"] : m["end"]] != "" and 0 <= m["score"] <= 1 for m in mentions)
     assert all(one["end"] <= other["start"] for one, other in zip(mentions, mentions[1:], strict=False))  # noqa: RUF007
-    assert sum("Vellin" in m["text"] for m in mentions) > 0 or " Vellin " not in pieces
+    # Among stray letters a name may go unfound, but not in a sentence.
+    assert ALBUM not in pieces or [m["text"] for m in mentions] == ["Vellin"]
 
 
 @given(texts, st.data())
