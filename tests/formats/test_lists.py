@@ -136,6 +136,14 @@ def test_skos_reads_the_same_in_every_syntax(syntax):
     assert (ferry["links"], ferry["fields"]) == ([boat["id"]], {"broader": "boat", "notation": "7.1"})
 
 
+def test_triples_are_recognised_whichever_comes_first():
+    lines = sorted(rdflib.Graph().parse(data=THESAURUS).serialize(format="nt").strip().splitlines())
+    others = ["<#a> <urn:x:b> 1 .", "[ <urn:x:b> 1 ] .", "<X-1:a> <urn:x:b> 1 .", "prefix x: <urn:x:>", "base <urn:x:>"]
+    for first in [*lines, *others]:
+        save("terms", "\n".join([first, *(line for line in lines if line != first)]))
+        assert sorted(entity["name"] for entity in entities("terms")) == ["boat", "ferry"], first
+
+
 def test_skos_in_one_language():
     (ferry,) = entities(save("a.ttl", THESAURUS), {"name": "prefLabel@de"})
     assert (names(ferry), ferry["description"]) == (["Fähre"], "Trägt Autos.")

@@ -12,7 +12,11 @@ from homonym.errors import InputError, import_extra
 
 RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 BASE = "http://document.invalid/"  # of relative IRIs
-TURTLE = re.compile(r"(?:\s|#.*+)*+(?:@prefix|@base|PREFIX\s|BASE\s|<[a-z]+:[^\s>]*>)")
+# A directive, or a first triple, whose subject may be a blank node or a relative IRI.
+TURTLE = re.compile(
+    r"(?:\s|#.*+)*+(?:@prefix|@base|PREFIX\s|BASE\s|(?i:prefix\s++[\w.-]*+:|base)\s*+<[^\s>]*+>"
+    r"|(?:_:[^\s<]++|<[^\s>]*+>|\[)\s*+<[A-Za-z][\w+.-]*+:[^\s>]*+>|<[a-z]+:[^\s>]*>)"
+)
 
 _LONGEST_ENTITY = 200
 
