@@ -203,6 +203,8 @@ def test_a_public_entity_table_without_a_header(data):
         ("c|INDEL|2153_2155|TCCTGGTTTA", None),
         ("p|FS|R|97|P|23", None),
         ("p|SUB|V|600|E,K", None),
+        ("c|DELINS|12_13|AG", None),
+        ("p|SUB|V|600|E|p|SUB|V|600|K", ["p|SUB|V|600|E", "p|SUB|V|600|K"]),
         ("c.993+1G>A", None),
         ("NM_004333.4:c.[76A>C;83G>C]", None),
         ("c|SUB|G|94|C, c|DEL|95|T,rs671", ["c|SUB|G|94|C", "c|DEL|95|T", "rs671"]),

@@ -10,8 +10,10 @@ from homonym.records import Located, Mention
 _PASSAGE = re.compile(r"([^\s|]{1,100})\|([ta])\|(.*)", re.DOTALL)
 _OFFSET = re.compile(r"[0-9]{1,18}")
 # A variant is one id, whatever separators it holds: `c|DEL|93+1_93+2|`, `p|SUB|V|600|E,K`, `HGVS:c.93+1G>A`.
+_CHANGE = r"(?:SUB|DEL|INS|INDEL|DUP|FS|Allele|AAChange)\|"
+_AT_A_LEVEL = rf"[cgmnpr]\|(?:{_CHANGE}|[A-Z]{{2,}}\|)"
 _CONCEPT = re.compile(
-    r"\s*(?:tmVar:)?\w{0,4}\|(?:SUB|DEL|INS|INDEL|DUP|FS|Allele|AAChange)\|(?:[^;,]|,(?=[A-Z*]+(?:[;,]|$)))*"
+    rf"\s*(?:tmVar:)?(?:\w{{0,4}}\|{_CHANGE}|{_AT_A_LEVEL})(?:(?!\|{_AT_A_LEVEL})[^;,]|,(?=[A-Z*]+(?:[;,]|$)))*"
     r"|\s*(?:HGVS:|(?:[\w.]+:)?[cgmnpr]\.)(?:\[[^][]*\]|[^|;,])+"
     r"|[^|+;,]+"
 )
