@@ -92,6 +92,7 @@ def test_common_classes_are_understood_wherever_they_stand():
         (ARRAY[:-9], SITE, "line 7"),
         (ARRAY.replace('"Vellin"', "7"), SITE, "line 3"),
         (ARRAY, Site(), "dbname"),
+        pytest.param(ARRAY + "\n" * 1_100_000, SITE, "blank lines", id="blank"),
     ],
 )
 def test_a_broken_or_mismatched_file_is_refused(saved, text, site, message):

@@ -16,6 +16,7 @@ from homonym.storage.files import PathLike, open_input
 MAX_LINE_BYTES = 64 << 20
 
 _HEAD_BYTES = 1 << 16
+_MAX_BLANK_LINES = 1 << 20  # a small compressed file may hold billions
 _TABLE = re.compile(rb"^(?:CREATE TABLE|INSERT INTO) `?page_props\b", re.MULTILINE)
 _DATABASE = re.compile(rb"-- Host: .*Database: (\w+)")
 # Quotes inside a value are escaped, so this cannot match there.
@@ -87,6 +88,7 @@ def _is_table(head: bytes) -> bool:
 
 def _read_lines(path: PathLike) -> Iterator[tuple[int, bytes]]:
     """The lines that are not blank, with their numbers."""
+    blank = 0
     with open_input(path) as stream:
         for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), 1):
             if len(line) == MAX_LINE_BYTES:
@@ -95,6 +97,8 @@ def _read_lines(path: PathLike) -> Iterator[tuple[int, bytes]]:
                 )
             if line := line.removeprefix(b"\xef\xbb\xbf").strip():
                 yield number, line
+            elif (blank := blank + 1) > _MAX_BLANK_LINES:
+                raise InputError(f"{path}: has over {_MAX_BLANK_LINES:,} blank lines. Use the dump as published.")
 
 
 def _read_table(path: PathLike, site: Site) -> Iterator[Item]:
