@@ -217,6 +217,8 @@ def test_one_variant_is_the_text(saved, language, wikitext, text):
             {"type": "settlement", "lat": 51.5, "lon": -0.25},
         ),
         ("{{Infobox spaceflight|landing_site={{coord|8|-165}}}}", None),
+        ("[[Category:AD 9 births]]", {"born": "AD 9"}),
+        ("{{coord|1|2|display=Inline,Title}}", {"lat": 1, "lon": 2}),
         ("{{Infobox football club}}", {"type": "organization"}),
         ("{{Coord|12|30|S|18|15|36|E|display=title}}", {"lat": -12.5, "lon": 18.26}),
         ("{{coor title dm|51|30|N|0|15|W|type:city}}", {"lat": 51.5, "lon": -0.25}),

@@ -97,6 +97,11 @@ def test_wikitext_shows_what_a_reader_sees(wikitext, expected):
             "‹Сарну→Сарн› ‹Сарн→Сарн› ‹Сарн→Сарн›",
         ),
         ("{{flag|France}} {{flag|France|1830|name=Gaul}} {{flag|FRA}}", "‹France→France› ‹Gaul→France› FRA"),
+        ("{{link-en|萨恩|Sarn|河}} {{tsl|en|Sarn|萨恩}} {{Tsl|en|Sarn|萨恩|河}}", "‹河→萨恩› ‹萨恩→萨恩› ‹河→萨恩›"),
+        ("{{임시링크|사른|de|Sarn}} {{link-interwiki|Sarn|tekst=Sarnu|Q=Q1}}", "‹사른→사른› ‹Sarnu→Sarn›"),
+        ("{{sort|Halvik|[[Dorn Halvik]]}} of {{flagu|France}}", "‹Dorn Halvik→Dorn Halvik› of France"),
+        ("{{lang|fr|text=Port}} {{langue|de|Hafen}} {{unité|5|km|2}} {{nombre|12|ponts}}", "Port Hafen 5 km 12 ponts"),
+        ("a{{nowrap|}}b{{ill}}c{{convert}}d{{lien|Sarn}}e", "a b c d e"),
         ("{{ill|Help:Links|de}} {{w|:de:Sarn|Sarn}}", "Help:Links Sarn"),
         ("[[H:IPA]] [[P:Art]] [[CAT:X|x]] [[MOS:DP]] [[Ш:Карта]]", "H:IPA P:Art x MOS:DP Ш:Карта"),
         ("[[T: A Magazine]] [[SQL:2003]]", "‹T: A Magazine→T: A Magazine› ‹SQL:2003→SQL:2003›"),
@@ -119,12 +124,27 @@ def test_templates_and_shortcuts_keep_their_words_and_links(wikitext, expected):
         ("fa", "[[کتاب]]\u200cها x", "‹کتاب\u200cها→کتاب› x"),
         ("kn", "[[ಭಾರತ]]ದಲ್ಲಿ [[ಭಾರತ]]ೀಯ", "‹ಭಾರತ→ಭಾರತ›ದಲ್ಲಿ ‹ಭಾರತೀ→ಭಾರತ›ಯ"),
         ("ne", "[[अ|सम्]]पर्क", "‹सम्प→अ›र्क"),
+        ("si", "[[අ|ශ්]]\u200dරී [[අ|ශ්\u200d]]රීය", "‹ශ්\u200dරී→අ› ‹ශ්\u200dරී→අ›ය"),
+        ("th", "[[น]]้ำตก [[ไทย]]ใน", "‹น้ำ→น›ตก ‹ไทย→ไทย›ใน"),
         ("zh", "[[维林]]abc", "‹维林→维林›abc"),
         ("ja", "[[Java]]script[[橋]]は", "‹Javascript→Java›‹橋→橋›は"),
         ("en", "[[Cafe]]\u0301 x", "‹Cafe\u0301→Cafe› x"),
     ],
 )
 def test_capitals_and_link_trails_follow_the_language(language, wikitext, expected):
+    assert shown(wikitext, Site(language=language)) == expected
+
+
+@pytest.mark.parametrize(
+    ("language", "wikitext", "expected"),
+    [
+        ("fr", "{{Lien|Sarn}} {{Lien|langue=de|trad=Sarnbrücke|fr=Pont|texte=le pont}}", "‹Sarn→Sarn› ‹le pont→Pont›"),
+        ("pl", "{{link-interwiki|Most|fr=Pont}}", "‹Most→Most›"),
+        ("zh", "{{le|萨恩|Sarn}}", "‹萨恩→萨恩›"),
+        ("en", "1{{le}}2", "1 2"),
+    ],
+)
+def test_some_templates_are_links_only_in_their_language(language, wikitext, expected):
     assert shown(wikitext, Site(language=language)) == expected
 
 
@@ -153,6 +173,8 @@ def test_a_case_sensitive_wiki_keeps_small_letters():
         ("de", "{{Begriffsklärung}}", True),
         ("ru", "{{Неоднозначность}}", True),
         ("sv", "{{förgrening}}", True),
+        ("uk", "{{DisambigG}}", True),
+        ("vi", "{{Trang định hướng}}", True),
         ("bg", "{{пояснение}}", True),
         ("en", "__DISAMBIG__", True),
         ("en", "{{disambiguation needed}} {{&eacute}}", False),
@@ -203,6 +225,7 @@ SIGNS = [
     "{{",
     "}}",
     "{{w|",
+    "{{tsl|a|",
     "{{sortname|",
     "{{convert|1|",
     "{{snd}}",

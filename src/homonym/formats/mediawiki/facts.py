@@ -8,11 +8,12 @@ from homonym.text.kinds import NO_NAME, kind_of
 
 # The names of categories, with # for the year.
 _LIFE_CATEGORIES = {
-    "born": "# births|Geboren #|Naissance en #|Nacidos en #|Nacidas en #|Nascidos em #|Nati nel #|Urodzeni w #|Födda #|"
-    "Fødsler i #|Født i #|Narození #|Родившиеся в # году|Народились #|Народились у #|Народились в #|"
-    "#年生|#年出生|#년 출생",
-    "died": "# deaths|Gestorben #|Décès en #|Fallecidos en #|Fallecidas en #|Mortos em #|Morti nel #|Zmarli w #|"
-    "Avlidna #|Dødsfall i #|Døde i #|Úmrtí #|Умершие в # году|Померли #|Померли у #|Померли в #|#年没|#年逝世|#년 사망",
+    "born": "# births|AD # births|Geboren #|Naissance en #|Nacidos en #|Nacidas en #|Nascidos em #|Nati nel #|"
+    "Urodzeni w #|Födda #|Fødsler i #|Født i #|Narození #|Родившиеся в # году|Народились #|Народились у #|"
+    "Народились в #|#年生|#年出生|#년 출생",
+    "died": "# deaths|AD # deaths|Gestorben #|Décès en #|Fallecidos en #|Fallecidas en #|Mortos em #|Morti nel #|"
+    "Zmarli w #|Avlidna #|Dødsfall i #|Døde i #|Úmrtí #|Умершие в # году|Померли #|Померли у #|Померли в #|"
+    "#年没|#年逝世|#년 사망",
 }
 _FACT_OF_CATEGORY = {name: fact for fact, names in _LIFE_CATEGORIES.items() for name in names.split("|")}
 # French names the month too.
@@ -28,7 +29,7 @@ _WRITTEN_YEAR = re.compile(r"\b\d{3,4}\b")
 
 _COORDINATES = re.compile(r"\{\{\s*+[Cc]oor(?:d|[ _]\w{1,10}(?: \w{1,10})?)\s*+\|([^{}]*+)\}\}")
 _COORDINATES_ARGUMENT = re.compile(r"\|\s*+coord(?:s|inates)?\s*+=\s*+" + _COORDINATES.pattern)
-_OF_THE_PAGE = re.compile(r"display\s*+=\s*+(?:[a-z, ]*title|(?:it|ti|t)\b)|^\{\{\s*+[Cc]oor[ _]")
+_OF_THE_PAGE = re.compile(r"display\s*+=\s*+(?i:[a-z, ]*title|(?:it|ti|t)\b)|^\{\{\s*+[Cc]oor[ _]")
 _ANGLE = r"(-?[\d.]+)(?:[|/]([\d.]*))?(?:[|/]([\d.]*))?[|/]"
 _WITH_SIDES = re.compile(rf"{_ANGLE}([NS])\|{_ANGLE}([EWO])")
 _DECIMAL = re.compile(r"(-?[\d.]+)()()()\|(-?[\d.]+)()()()(?:\||$)")

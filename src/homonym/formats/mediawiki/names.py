@@ -67,11 +67,15 @@ DISAMBIGUATION_TEMPLATES = _names(
     "ujednoznacznienie rozcestník rozlišovacia_stránka razločitev razdvojba egyért täsmennyssivu förgrening "
     "fleirtyding fleiri_týdningar aðgreining dezambiguizare anlam_ayrımı dəqiqləşdirmə apartigilo argipen discretiva "
     "неоднозначность многозначность неоднозначність вишезначна_одредница αποσαφήνιση aimai 曖昧さ回避 消歧义 消歧義 "
-    "消除歧义 消除歧義 ابهام‌زدایی פירושונים แก้กำกวม பக்கவழி_நெறிப்படுத்தல் అయోమయ_నివృత్తి দ্ব্যর্থতা_নিরসন"
+    "消除歧义 消除歧義 ابهام‌زدایی פירושונים แก้กำกวม பக்கவழி_நெறிப்படுத்தல் అయోమయ_నివృత్తి দ্ব্যর্থতা_নিরসন "
+    "disambigg disambign багатозначність неадназначнасць неадназначнасьць појаснување višeznačna_odrednica "
+    "desambiguacion strona_ujednoznaczniająca täpsustuslehekülg trang_định_hướng nyahkekaburan gwahaniaethu "
+    "dubbelsinnig kthjellim αποσαφ երկիմաստ მრავალმნიშვნელოვანი 消歧义页 동음이의어 बहुविकल्पी_शब्द ದ್ವಂದ್ವ_ನಿವಾರಣೆ"
 )
 LOCAL_DISAMBIGUATION_TEMPLATES = {
     "ar": _names("توضيح"),
     "bg": _names("пояснение"),
+    "bs": _names("čvor"),
     "da": _names("flertydig"),
     "en": _names("2lc 2cc 3cc 3lc 4la 4lc 4cc 5cc"),
     "fi": _names("täsmennys"),
@@ -87,14 +91,15 @@ NAME_LISTS = _names("surname given_name etternavn efternamn förnamn patronymie 
 # Templates whose words belong to the sentence around them.
 LAST_ARGUMENT_TEMPLATES = _names(
     "lang langx transl transliteration nowrap nobr small smaller big larger sic em strong var mvar math sub sup "
-    "smallcaps polytonic unicode nts"
+    "smallcaps polytonic unicode nts sort langue llang"
 )
 FIRST_ARGUMENT_TEMPLATES = _names(
-    "abbr tooltip nihongo ruby 読み仮名 要出典範囲 formatnum: formatnombre: zahlenformat: lc: uc: lcfirst: ucfirst:"
+    "abbr tooltip nihongo ruby 読み仮名 要出典範囲 formatnum: formatnombre: zahlenformat: lc: uc: lcfirst: ucfirst: "
+    "flagu lang-grc lang-orv lang-en-short"
 ) | {f"lang-{code}" for code in LANGUAGE_PREFIXES}
-QUANTITY_TEMPLATES = _names("convert cvt")
+QUANTITY_TEMPLATES = _names("convert cvt unité nombre")
 SIGN_TEMPLATES = {
-    " ": _names("nbsp spaces thinsp"),
+    " ": _names("nbsp nnbsp spaces thinsp"),
     "–": _names("ndash en_dash"),
     "—": _names("mdash mdashb em_dash"),
     " – ": _names("snd snds spnd sndash spaced_ndash spaced_en_dash"),
@@ -108,16 +113,26 @@ SIGN_TEMPLATES = {
     "": _names("shy wbr zwj zwsp"),
 }
 
-# Templates that are links: target|label, target|other languages, country, and given name|surname|target.
-LINK_TEMPLATES = _names("w wikipedia_link нп нп3 нп5 не_перекладено не_переведено не_переведено_3 не_переведено_5")
-LOCAL_LINK_TEMPLATES = {"ru": _names("iw"), "uk": _names("iw")}
-TRANSLATION_TEMPLATES = _names("ill illm interlanguage_link interlanguage_link_multi 仮リンク") | {
-    f"link-{code}" for code in LANGUAGE_PREFIXES
+# Templates that are links, by the numbers of the arguments that are their target and their label. 0 is none.
+LINK_TEMPLATES = {
+    (1, 0): _names("link-interwiki 임시링크"),
+    (1, 2): _names("w wikipedia_link нп нп3 нп5 не_перекладено не_переведено не_переведено_3 не_переведено_5"),
+    (1, 3): frozenset(f"link-{code}" for code in LANGUAGE_PREFIXES),
+    (3, 4): _names("tsl translink"),
 }
-FLAG_TEMPLATES = _names("flag flagcountry")
+LOCAL_LINK_TEMPLATES = {
+    "fr": {(1, 0): _names("lien")},
+    "ru": {(1, 2): _names("iw")},
+    "uk": {(1, 2): _names("iw")},
+    "zh": {(1, 3): _names("le")},
+}
+# Those that need more: target|other languages or the reverse, country or code, and given name|surname|target.
+TRANSLATION_TEMPLATES = _names("ill illm interlanguage_link interlanguage_link_multi 仮リンク")
+FLAG_TEMPLATES = _names("flag flagcountry flaglist")
 NAME_TEMPLATES = _names("sortname")
-LABEL_ARGUMENTS = _names("lt= label= name= текст=")
+LABEL_ARGUMENTS = _names("lt= label= name= text= texte= tekst= текст=")
 TARGET_ARGUMENTS = _names("треба= надо=")
+LOCAL_TARGET_ARGUMENTS = {"fr": _names("fr=")}  # elsewhere, it is the title in another wiki
 
 COORDINATE_TEMPLATES = _names(
     "coord coordinate coor_title_d coor_title_dm coor_title_dms coor_at_d coor_at_dm coor_at_dms"

@@ -16,7 +16,8 @@ _KNOWN = 0x2010  # the scripts above have no trails, and all but Hangul have no 
 _HANGUL, _HANGUL_END = 0xAC00, 0xD7A4
 _WITHOUT_SPACES = (range(0xE00, 0x10A0), range(0x1780, 0x1800))  # Thai to Myanmar, and Khmer
 _WITHOUT_CASE = range(0x590, 0xE00)  # Hebrew to Sinhala
-_VIRAMAS = "\u094d\u09cd\u0a4d\u0acd\u0b4d\u0c4d\u0ccd\u0d4d\u1039\u17d2"  # those that join two consonants
+_VIRAMAS = "\u094d\u09cd\u0a4d\u0acd\u0b4d\u0c4d\u0ccd\u0d4d\u1039\u17d2\u200d"  # what joins two consonants
+_TRAILING_VOWELS = "\u0e30\u0e32\u0e33\u0e45\u0eb0\u0eb2\u0eb3"  # of Thai and Lao, which Unicode counts as letters
 _NON_JOINER, _JOINER = 0x200C, 0x200D
 
 
@@ -33,7 +34,7 @@ def letters_of(site: Site) -> Letters:
     classes = np.zeros(_KNOWN, np.uint8)
     for code in range(_KNOWN):
         letter = chr(code)
-        is_mark = unicodedata.category(letter)[0] == "M" or code == _JOINER
+        is_mark = unicodedata.category(letter)[0] == "M" or code == _JOINER or letter in _TRAILING_VOWELS
         trails = letter.islower() and site.language not in names.WITHOUT_TRAILS
         if (code in _WITHOUT_CASE and letter.isalpha()) or code == _NON_JOINER:
             trails = site.language not in names.WITHOUT_TRAILS and site.language not in names.WITHOUT_OWN_TRAILS
@@ -87,5 +88,5 @@ def trail_end(letters: Letters, shown: Bytes, size: int, text: Bytes, position: 
         own = _class_of(letters, character)
         if not own & (_TRAILS | _MARK) and not (before & _VIRAMA and own & _CONSONANT):
             break
-        position, before = end, before if character == _JOINER else own
+        position, before = end, own
     return position

@@ -65,10 +65,11 @@ def show_template(markup: Markup, vocabulary: Vocabulary, asides: Asides, start:
     if meaning & SIGN:
         return _write_sign(text, meaning >> MEANING_BITS, stop), stop, stop, stop, LITERAL
     if meaning & (LINK | TRANSLATION | FLAG | NAME):
-        return _show_link(markup, vocabulary, meaning, pipe, stop)
+        first, last, target, target_end = _show_link(markup, vocabulary, meaning, pipe, stop)
+        return first, last, target, target_end, DROPPED * (first == last)
     if meaning & (FIRST_ARGUMENT | LAST_ARGUMENT | QUANTITY):
         first, last = _show_words(markup, vocabulary, meaning, pipe, stop)
-        return first, last, stop, stop, 0
+        return first, last, stop, stop, DROPPED * (first == last)
     put_arguments_aside(markup, asides, pipe, stop)
     start = _skip_spaces(text, start, stop)
     meaning |= meaning_of(vocabulary, text, start, min(start + len("infobox"), pipe)) & INFOBOX
@@ -115,9 +116,21 @@ def _next_value(markup: Markup, vocabulary: Vocabulary, name: int, pipe: int, st
 
 
 @helper
+def _nth_value(markup: Markup, vocabulary: Vocabulary, number: int, pipe: int, stop: int) -> tuple[int, int]:
+    """The range of a positional argument, counted from 1. It is empty for a blank one."""
+    start = end = pipe
+    for _ in range(number):
+        start, end = _next_value(markup, vocabulary, _POSITIONAL, end, stop)
+    return (start if _skip_spaces(markup.text, start, end) < end else end), end
+
+
+@helper
 def _show_words(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, stop: int) -> tuple[int, int]:
     """A quantity is numbers, each with the word after it: `5|to|7|km` and `5|ft|6|in`, without the other unit."""
     text = markup.text
+    first, last = _next_value(markup, vocabulary, LABEL, pipe, stop)
+    if meaning & LAST_ARGUMENT and first < last:
+        return first, last
     first, last = _next_value(markup, vocabulary, _POSITIONAL, pipe, stop)
     while last < stop and not meaning & FIRST_ARGUMENT:
         value, end = _next_value(markup, vocabulary, _POSITIONAL, last, stop)
@@ -141,7 +154,8 @@ def _show_words(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int,
 
 
 @helper
-def _show_link(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, stop: int) -> Shown:
+def _show_link(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, stop: int) -> tuple[int, int, int, int]:
+    """The ranges of the label and of the target."""
     text = markup.text
     first, last = _next_value(markup, vocabulary, _POSITIONAL, pipe, stop)
     second, second_end = _next_value(markup, vocabulary, _POSITIONAL, last, stop)
@@ -150,8 +164,11 @@ def _show_link(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, 
     qualifier, qualifier_end = _next_value(markup, vocabulary, QUALIFIER, pipe, stop)
     unlinked, unlinked_end = _next_value(markup, vocabulary, NO_LINK, pipe, stop)
     is_link, has_second = unlinked == unlinked_end, _skip_spaces(text, second, second_end) < second_end
-    if meaning & LINK and has_second:
-        label, label_end = second, second_end
+    if meaning & LINK:
+        first, last = _nth_value(markup, vocabulary, meaning >> MEANING_BITS + 8, pipe, stop)
+        second, second_end = _nth_value(markup, vocabulary, meaning >> MEANING_BITS & 0xFF, pipe, stop)
+        if second < second_end:
+            label, label_end = second, second_end
     elif meaning & TRANSLATION and has_second and _is_language(vocabulary, text, first, last):
         first, last = second, second_end  # the older order of arguments
     elif meaning & FLAG:
@@ -174,7 +191,7 @@ def _show_link(markup: Markup, vocabulary: Vocabulary, meaning: int, pipe: int, 
     target += target < target_end and text[target] == COLON
     if not is_link or target_kind(text, vocabulary, target, target_end):
         target_end = target
-    return label, label_end, target, target_end, 0
+    return label, label_end, target, target_end
 
 
 @helper

@@ -21,7 +21,8 @@ LINK, TRANSLATION, FLAG, NAME = (1 << bit for bit in range(15, 19))
 DISAMBIGUATION, NAME_LIST, COORDINATES, INFOBOX = (1 << bit for bit in range(19, 23))
 # The name of an argument, with its equals sign, is never that of a namespace. So the two can share their bits.
 LABEL, TARGET, QUALIFIER, NO_LINK = FILE, CATEGORY, LANGUAGE, ELSEWHERE
-# Above these lies what the name stands for: an HTML entity's code point, or a sign's five bytes of UTF-8.
+# Above these lies what the name stands for: an HTML entity's code point, a sign's five bytes of UTF-8, or a byte
+# each for the numbers of a link template's target and label.
 MEANING_BITS = 23
 
 TAB, NEWLINE, SPACE, BANG, HASH, PERCENT, AMPERSAND, APOSTROPHE, STAR, PLUS, DASH, DOT, SLASH = b"\t\n !#%&'*+-./"
@@ -97,6 +98,7 @@ def _hash(name: bytes) -> int:
 
 def _words(site: Site) -> list[tuple[int, Iterable[str]]]:
     local = dict(site.namespaces)
+    links = [*names.LINK_TEMPLATES.items(), *names.LOCAL_LINK_TEMPLATES.get(site.language, {}).items()]
     return [
         (FILE, names.FILE_NAMESPACES | {local.get(_FILE_NAMESPACE, "file")}),
         (CATEGORY, names.CATEGORY_NAMESPACES | {local.get(_CATEGORY_NAMESPACE, "category")}),
@@ -113,7 +115,7 @@ def _words(site: Site) -> list[tuple[int, Iterable[str]]]:
         (FIRST_ARGUMENT, names.FIRST_ARGUMENT_TEMPLATES),
         (QUANTITY, names.QUANTITY_TEMPLATES),
         *((SIGN | int.from_bytes(s.encode()) << MEANING_BITS, words) for s, words in names.SIGN_TEMPLATES.items()),
-        (LINK, names.LINK_TEMPLATES.union(names.LOCAL_LINK_TEMPLATES.get(site.language, ()))),
+        *((LINK | int.from_bytes(bytes(numbers)) << MEANING_BITS, words) for numbers, words in links),
         (TRANSLATION, names.TRANSLATION_TEMPLATES),
         (FLAG, names.FLAG_TEMPLATES),
         (NAME, names.NAME_TEMPLATES),
@@ -123,7 +125,7 @@ def _words(site: Site) -> list[tuple[int, Iterable[str]]]:
         (COORDINATES, names.COORDINATE_TEMPLATES),
         (INFOBOX, ["infobox"]),
         (LABEL, names.LABEL_ARGUMENTS),
-        (TARGET, names.TARGET_ARGUMENTS),
+        (TARGET, names.TARGET_ARGUMENTS.union(names.LOCAL_TARGET_ARGUMENTS.get(site.language, ()))),
         (QUALIFIER, ["dab="]),
         (NO_LINK, ["nolink="]),
     ]
