@@ -46,12 +46,24 @@ def encoded(monkeypatch):
     return seen
 
 
-def test_synonyms_are_joined_and_the_explanation_says_why(minilm):
-    assert len(set(ids_of(homonym.cluster(ILLNESSES))[:2])) == 2
+def test_two_spellings_are_joined_and_the_explanation_says_why(minilm):
+    assert len(set(ids_of(homonym.cluster(ILLNESSES)))) == 5
     result = homonym.cluster(ILLNESSES, encoder=minilm, explain=True)
-    assert shape(ids_of(result)) == [0, 0, 1, 1, 2]
-    reasons = {reason["signal"]: reason["detail"] for reason in result[1]["mentions"][0]["explanation"]}
-    assert "kidney failure" in reasons["cluster_name"] and "encoder's cosine is 0." in reasons["cluster_name"]
+    assert shape(ids_of(result)[1:]) == [0, 1, 1, 2]
+    reasons = {reason["signal"]: reason["detail"] for reason in result[2]["mentions"][0]["explanation"]}
+    assert "tumor" in reasons["cluster_name"] and "encoder's cosine is 0.8" in reasons["cluster_name"]
+
+
+def test_a_synonym_is_a_candidate_however_it_is_spelled(minilm):
+    names = "heart attack", "myocardial infarction"
+    documents = [
+        note(f"{before} {name}.", name) for before, name in zip(("She had a", "Smokers risk"), names, strict=True)
+    ]
+
+    def reasons(**options):
+        return str(homonym.cluster(documents, explain=True, **options)[0]["mentions"][0]["explanation"])
+
+    assert names[1] in reasons(encoder=minilm) and names[1] not in reasons()
 
 
 def test_namesakes_are_still_told_apart(minilm):
@@ -69,11 +81,11 @@ def test_a_name_is_encoded_once_and_a_context_only_in_doubt(minilm, encoded, tmp
     smiths = [
         note(f"John Smith sold {ware}. John Smith left.", *["John Smith"] * 2, id=ware) for ware in ("tea", "oil")
     ]
-    sure = [note(f"The ferry from Copenhagen was {n} hours late.", "Copenhagen", id=n) for n in range(30)]
+    sure = [note(f"The nurse Wren Aldacott {does} on the ward.", "Wren Aldacott", id=does) for does in ("works", "sat")]
     homonym.cluster([smiths[0], *sure], state=tmp_path / "state", encoder=minilm)
     homonym.cluster([*smiths, ILLNESSES[4]], state=tmp_path / "state")
     names, passages = encoded
-    assert sorted(names) == ["Copenhagen", "John Smith", "asthma"]
+    assert sorted(names) == ["John Smith", "Wren Aldacott", "asthma"]
     assert [passage.after[:9] for passage in passages] == [" sold tea", " sold oil", " gets wor"]
 
 
@@ -120,10 +132,11 @@ def test_a_state_keeps_its_encoder_and_refuses_another(minilm, other_encoder, tm
     first = homonym.cluster(ILLNESSES[::2], state=state, encoder=minilm)
     assert homonym.info(state)["settings"]["encoder"]["name"] == minilm
     with pytest.raises(homonym.ModelError, match=f"made with the encoder {minilm}.*different one"):
-        homonym.cluster(ILLNESSES[1:2], state=state, encoder=other_encoder)
-    assert ids_of(homonym.cluster(ILLNESSES[1:2], state=state)) == ids_of(first)[:1]
-    assert len(homonym.cluster(state=state, withdraw=["a", "b"]).clusters) == 2
+        homonym.cluster(ILLNESSES[3:4], state=state, encoder=other_encoder)
+    assert ids_of(homonym.cluster(ILLNESSES[3:4], state=state)) == ids_of(first)[1:2]
+    assert len(homonym.cluster(state=state, withdraw=["a", "d"]).clusters) == 2
     assert ids_of(homonym.cluster(ILLNESSES[3:4], state=state, encoder=minilm)) == ids_of(first)[1:2]
+    assert homonym.cluster(state=state, withdraw=["c", "d", "e"]).clusters == []
 
 
 def test_a_state_without_an_encoder_cannot_gain_one(tmp_path):
@@ -164,10 +177,10 @@ def test_weights_are_learned_and_used_with_an_encoder_or_without(minilm, tmp_pat
 
 def test_resolve_and_review_use_the_models_encoder(minilm, other_encoder, tmp_path):
     model = homonym.train([], tmp_path / "model", entities=[{"id": "v", "name": "Vellin"}], encoder=minilm)
-    assert shape(ids_of(homonym.resolve(model, ILLNESSES))) == [0, 0, 1, 1, 2]
-    homonym.cluster(ILLNESSES[:1], state=tmp_path / "plain")
+    assert shape(ids_of(homonym.resolve(model, ILLNESSES))[1:]) == [0, 1, 1, 2]
+    homonym.cluster(ILLNESSES[2:3], state=tmp_path / "plain")
     with pytest.warns(homonym.HomonymWarning, match="does not use the model's"):
-        assert len(homonym.resolve(model, ILLNESSES[1:2], state=tmp_path / "plain").clusters) == 2
+        assert len(homonym.resolve(model, ILLNESSES[3:4], state=tmp_path / "plain").clusters) == 2
     asked = {"decisions": tmp_path / "decisions.jsonl", "questions": 5}
     assert homonym.review(model, ILLNESSES, encoder=minilm, **asked) == homonym.review(model, ILLNESSES, **asked)
     assert homonym.review(None, ILLNESSES, encoder=minilm, **asked) != homonym.review(None, ILLNESSES, **asked)

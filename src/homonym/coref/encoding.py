@@ -49,6 +49,8 @@ class Run(NamedTuple):
 def encode_run(
     encoder: Encoder, bearers: Layers, mentions: Mentions, vectors: tuple[Vectors, Floats], run: Run, space: Workspace
 ) -> Encoded:
+    if not len(mentions.start):
+        return _nothing(encoder)
     with progress("Choosing what to encode"):
         indexed = index_mentions(mentions, *vectors, space.call(marked, len(mentions.start), run.rows), space)
     return encode(encoder, bearers, indexed, mentions, run, space)
@@ -57,8 +59,7 @@ def encode_run(
 def encode(
     encoder: Encoder, bearers: Layers, indexed: MentionIndex, mentions: Mentions, run: Run, space: Workspace
 ) -> Encoded:
-    nothing = Codebook(np.zeros(0, np.int64), np.zeros((0, encoder.width), np.int8))
-    known = run.known or Encoded(nothing, nothing)
+    known = run.known or _nothing(encoder)
     name_keys, names = space.call(_new_names, mentions, known.names.keys)
     keys, wanted = space.call(_new_contexts, bearers, indexed, mentions, run.rows, known.contexts.keys)
     of_names, of_contexts = (space.sink((len(each), encoder.width), np.int8) for each in (name_keys, keys))
@@ -78,6 +79,11 @@ def encode(
             advance(count)
     new = Encoded(Codebook(name_keys, space.collect(of_names)), Codebook(keys, space.collect(of_contexts)))
     return space.call(_merged, known, new, mentions)
+
+
+def _nothing(encoder: Encoder) -> Encoded:
+    empty = Codebook(np.zeros(0, np.int64), np.zeros((0, encoder.width), np.int8))
+    return Encoded(empty, empty)
 
 
 def _new_names(mentions: Mentions, known: Longs) -> tuple[Longs, Ragged]:

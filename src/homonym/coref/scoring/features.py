@@ -142,6 +142,9 @@ def without_context(features: Floats) -> Floats:
     out = _cleared(features, _OF_CONTEXT)
     out[:, [_OVER_NAME, _OVER_COHESION]] -= np.log1p(features[:, [_MEAN_COSINES + WORDS]] / _FLOOR)
     out[:, _LIFT] = _LEAST_LIFT * (features[:, _SAME_NAME] > 0)
+    if features.shape[1] > len(FEATURES):  # between different names, it is mostly the names that make chains near
+        links = [COLUMN["encoded.linked"], COLUMN["encoded.linked_outside"]]
+        out[:, links] = features[:, links] * (features[:, [_SAME_NAME]] == 0)
     return out
 
 
