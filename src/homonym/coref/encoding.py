@@ -147,7 +147,7 @@ def _merged(known: Encoded, new: Encoded, mentions: Mentions) -> Encoded:
     """Without what belonged to withdrawn documents."""
     books = []
     for old, added, used in zip(known, new, (mentions.exact, chain_keys(mentions)), strict=True):
-        keys, codes = map(np.concatenate, zip(old, added, strict=True))
+        keys, codes = np.concatenate([old.keys, added.keys]), np.concatenate([old.codes, added.codes])
         order = np.argsort(keys)
         order = order[np.isin(keys[order], used)]
         books.append(Codebook(keys[order], codes[order]))

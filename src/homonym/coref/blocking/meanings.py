@@ -120,7 +120,7 @@ def contexts_of(meanings: Meanings, place: Longs, mentions: Ints) -> tuple[Longs
 def links_by_meaning(meanings: Meanings, units: Units, chosen: Ints) -> csr_array:
     """For each of the chosen, the share of its chains' nearest ones that lies in each unit."""
     place, context = contexts_of(meanings, *sample_of(units, chosen))
-    rows, cosines = (column[context] for column in meanings.near_chains)
+    rows, cosines = meanings.near_chains.rows[context], meanings.near_chains.similarity[context]
     weights, linked = cosines.astype(np.float64) ** 4, units.of_mention[meanings.first[rows]]
     shares = weights / np.bincount(place, weights.sum(axis=1))[place, None].clip(1e-9)
     cells = np.repeat(place, _NEAR_CHAINS), linked.ravel()
@@ -130,9 +130,9 @@ def links_by_meaning(meanings: Meanings, units: Units, chosen: Ints) -> csr_arra
 def offers_by_meaning(meanings: Meanings, units: Units, leaders: Ints, chosen: Ints) -> Ints:
     """The units with most of each one's nearest chains, and the largest ones of its nearest names; or -1."""
     links, offers = links_by_meaning(meanings, units, chosen), np.full((len(chosen), BY_MEANING), -1, np.int32)
-    place = owners(links.indptr)
+    place = owners(bounds := links.indptr.astype(np.int64))
     weights = links.data * (links.indices != chosen[place])
-    order, rank = np.lexsort((links.indices, -weights, place)), ranks(links.indptr)
+    order, rank = np.lexsort((links.indices, -weights, place)), ranks(bounds)
     best = (rank < BY_MEANING) & (weights[order] > 0)
     offers[place[best], rank[best]] = links.indices[order[best]]
     names, cosines = (column[units.names[chosen, 0]] for column in meanings.near_names)

@@ -71,8 +71,8 @@ FEATURES = (
     *(each._replace(name=f"{side}.{each.name}") for side in ("first", "second") for each in _SIDE),
     *NAME_PAIR_FEATURES,
 )
+COLUMN = {feature.name: number for number, feature in enumerate((*FEATURES, *MEANING_FEATURES))}
 ENCODER_FEATURES = (*FEATURES, *MEANING_FEATURES)
-COLUMN = {feature.name: number for number, feature in enumerate(ENCODER_FEATURES)}
 
 # Kernels need their columns as constants.
 _MEAN_CONTEXT, _CONTEXT, _LINKS, _BY_DOCUMENT, _NAME = (COLUMN[feature.name] for feature in _CONTESTS)

@@ -1,6 +1,6 @@
 """How two units agree in meaning, by an encoder. Only weights that were fitted with one have these features."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -9,7 +9,7 @@ from homonym.coref.blocking.candidates import Shortlists
 from homonym.coref.blocking.meanings import Meanings, contexts_of, dots, links_by_meaning, sample_of
 from homonym.coref.blocking.units import Units
 from homonym.coref.scoring.names import NAME_SCALE
-from homonym.kernels.compiled import Floats, Ints, Longs
+from homonym.kernels.compiled import Doubles, Floats, Ints, Longs
 from homonym.learn.features import EITHER, FOR, Feature
 from homonym.meaning.nearest import Codes, cosines, from_codes
 from homonym.storage.tables import group_rows
@@ -76,9 +76,10 @@ def describe_meanings(
 
 
 def _means(codes: Codes, place: Longs, rows: Ints | Longs, count: int) -> _Means:
-    (used, columns), bounds = np.unique(rows, return_inverse=True), group_rows(place, count)
+    (used, columns), bounds = np.unique(rows.astype(np.int64), return_inverse=True), group_rows(place, count)
     shares = (1 / np.diff(bounds)[place]).astype(np.float32)
-    vectors = csr_array((shares, columns, bounds), (count, len(used))) @ from_codes(codes[used])
+    table: csr_array = csr_array((shares, columns, bounds), (count, len(used)))
+    vectors = table @ from_codes(codes[used])
     return _Means(vectors, dots(vectors, vectors), np.diff(bounds))
 
 
@@ -92,7 +93,7 @@ def _compare_names(meanings: Meanings, means: _Means, main: Ints, sides: Longs) 
 
 def _compare_contexts(
     meanings: Meanings, sample: tuple[Longs, Longs], main: Ints, sides: Longs
-) -> tuple[list[Floats], list[Floats]]:
+) -> tuple[list[Floats], list[Any]]:
     (first, second), (vectors, squares, counts) = sides, _means(meanings.contexts, *sample, len(main))
     both, pairs = (counts[sides] > 0).all(axis=0), counts * (counts - 1)
     between = np.zeros(len(first), np.float32)
@@ -103,7 +104,7 @@ def _compare_contexts(
     typicality = np.bincount(sample[0], meanings.typicality[sample[1]], len(main)) / counts.clip(1)
     shift = (typicality - meanings.usual[main] / 2)[sides] * (main[first] == main[second])
 
-    def share(product: Floats, of_sides: Floats) -> Floats:
+    def share(product: Floats, of_sides: Floats | Doubles) -> Floats:
         return (both * product / np.sqrt(of_sides.clip(0.02).prod(axis=0))).clip(-0.5, 1.5)  # type: ignore[no-any-return]
 
     centred = between - shift.sum(axis=0)

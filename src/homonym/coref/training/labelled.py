@@ -52,9 +52,11 @@ def learn(
         spool = Spool(space, in_memory=True)
         corpus = spool.read(documents, adaptation=weights.finder)
         indexed = labelled_collection(corpus, truth, space).indexed
-    encoded = encoder and encode(encoder, weights.bearers, indexed, corpus.mentions, Run(spool.sources()), space)
+    if encoder is not None:
+        encoded = encode(encoder, weights.bearers, indexed, corpus.mentions, Run(spool.sources()), space)
+        indexed = with_meanings(indexed, encoded, corpus.mentions, space)
     with progress("Learning"):
-        return adapt(weights, Labelled(with_meanings(indexed, encoded, corpus.mentions, space), truth), space)
+        return adapt(weights, Labelled(indexed, truth), space)
 
 
 def _with_labels(documents: list[Document]) -> tuple[list[Document], Longs]:
