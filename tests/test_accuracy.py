@@ -44,10 +44,10 @@ def test_linking_to_a_list_without_labels(data, tmp_path, name, expected):
 @pytest.mark.parametrize(
     ("name", "expected"),
     [
-        ("coref/john-smith", 87.0),
+        ("coref/john-smith", 89.1),
         pytest.param("coref/person-x", 39.8, marks=BELOW_THE_FIRST_RELEASE),
         pytest.param("coref/authors-dev", 90.8, marks=BELOW_THE_FIRST_RELEASE),
-        ("coref/ecb-dev", 68.5),
+        ("coref/ecb-dev", 69.1),
         pytest.param("disease/dev-partial", 78.9, marks=BELOW_THE_FIRST_RELEASE),
         ("wiki/dev", 98.7),
         ("own/bsnlp-pl/dev", 92.3),
@@ -55,6 +55,10 @@ def test_linking_to_a_list_without_labels(data, tmp_path, name, expected):
 )
 def test_clustering(data, name, expected):
     assert cluster_accuracy.figures_of(data, name)["B³ F1"] >= expected - 1
+
+
+def test_clustering_with_an_encoder(data, minilm):
+    assert cluster_accuracy.figures_of(data, "disease/dev-partial", encoder=minilm)["B³ F1"] >= 84.6 - 1
 
 
 @pytest.mark.parametrize(("name", "expected"), [("en", 77.1), ("de", 74.8), ("novels", 89.8)])
