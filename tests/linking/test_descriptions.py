@@ -6,8 +6,9 @@ import homonym
 from homonym.text.kinds import PERSON, kinds_of
 
 ENTITIES = [
-    {"id": "p", "name": "Vellin (painter)", "aliases": ["Vellin"], "type": "person", "fields": {"School": "Northern"}},
-    {"id": "c", "name": "Vellin (city)", "aliases": ["Vellin"], "type": "city", "popularity": 50},
+    {"id": "p", "name": "Vellin (painter)", "aliases": ["Vellin"], "type": "person", "fields": {"School": "Northern"}}
+    | {"popularity": 1},
+    {"id": "c", "name": "Vellin (city)", "aliases": ["Vellin"], "type": "city", "popularity": 5000},
     {"id": "t", "name": "Orsa Tamm"},
 ]
 KEYS = ("entity", "entity_name", "type", "entity_type", "entity_fields")

@@ -28,9 +28,9 @@ from tools.ranker.fitting import choose, fit_mean, fit_network, save_rankers, ze
 from tools.ranker.invented import invented_trial
 from tools.ranker.trials import real_trials
 
-_INVENTED = 600  # lists
+_INVENTED = 750  # lists
 _EXAMPLES = {
-    "invented": 6.0,
+    "invented": 7.5,
     "aida": 1.5,
     "esco-de": 2.0,
     "darwin": 0.4,

@@ -20,9 +20,10 @@ from tools.ranker.examples import train, write_examples
 from tools.ranker.fitting import choose, fit_mean, fit_network, save_rankers, zeros
 from tools.ranker.meanings import meaning_trials
 
-_UNITS = 8  # of each member
+_UNITS = 16  # of each member
 _SHARE = {"local": 6000, "collective": 5000}
-_EXAMPLES = {"disease": 2.0, "wiki titles": 1.5, "wiki senses": 2.0, "invented": 1.5}  # in shares
+_EXAMPLES = {"disease": 4.0, "wiki titles": 1.5, "wiki senses": 2.0, "invented": 1.5}  # in shares
+_EPOCHS, _SHRINKAGE = 14, 3.0
 _CLOSED = 256  # more than any unit's input
 
 
@@ -67,7 +68,8 @@ def _remembering(path: Path) -> Iterator[None]:
     def vectors(encoder: Encoder, texts: list, together: bool) -> np.ndarray:
         keys = [int.from_bytes(hashlib.sha256(repr((each, together)).encode()).digest()[:7]) for each in texts]
         new = {key: each for key, each in zip(keys, texts, strict=True) if key not in known}
-        known.update(zip(new, encode(encoder, list(new.values()), together).astype(np.float16), strict=True))
+        if new:
+            known.update(zip(new, encode(encoder, list(new.values()), together).astype(np.float16), strict=True))
         return np.array([known[key] for key in keys], np.float32) if keys else encode(encoder, [], together)
 
     with (
@@ -83,7 +85,7 @@ def _fit_member(plain: Ranker, gate: str, lists: Lists, seed: int) -> Ranker:
     """It learns from gated mentions alone. Then its bias moves into the gate, which silences it in all others."""
     lists = lists._replace(start=lists.start + score_rows(plain, lists.features))
     is_linear = np.array([each in OF_MEANING for each in FEATURES])
-    ranker = fit_network(len(FEATURES), _UNITS, lists, seed, is_linear)
+    ranker = fit_network(len(FEATURES), _UNITS, lists, seed, _EPOCHS, _SHRINKAGE, is_linear)
     ranker.hidden[NUMBERS[gate]] += _CLOSED
     ranker.hidden[-1] -= _CLOSED
     return ranker

@@ -15,7 +15,6 @@ from homonym.linking.training.examples import join_examples
 from homonym.storage.tables import flatten
 
 _MEMBERS = 4  # the mean of several networks depends less on the seed than one does
-_EPOCHS, _SHRINKAGE = 8, 8.0
 
 
 def zeros(width: int, units: int) -> Ranker:
@@ -45,14 +44,22 @@ def fit_mean(pool: Executor, fit_member: Callable[[Lists, int], Ranker], chosen:
     return Ranker(np.hstack(hidden), np.concatenate(output) / _MEMBERS, np.mean(linear, axis=0))
 
 
-def fit_network(width: int, units: int, lists: Lists, seed: int, is_linear: np.ndarray | None = None) -> Ranker:
+def fit_network(
+    width: int,
+    units: int,
+    lists: Lists,
+    seed: int,
+    epochs: int = 8,
+    shrinkage: float = 8.0,
+    is_linear: np.ndarray | None = None,
+) -> Ranker:
     """On the first `width` features."""
     random, nothing, signs = np.random.default_rng(seed), zeros(width, units), SIGNS[:width]
     scale = standardise(lists.features, width)
     output = np.resize(np.float32([0.02, -0.02]), units)
     hidden, allowed = random.normal(0, 0.15, nothing.hidden.shape), np.outer(np.append(signs, 0), np.sign(output))
     start = Ranker(np.where(allowed, 0.3 * allowed * np.abs(hidden), hidden).astype(np.float32), output, nothing.linear)
-    return rescaled(descend(start, nothing, lists, signs, random, _EPOCHS, _SHRINKAGE, is_linear), scale)
+    return rescaled(descend(start, nothing, lists, signs, random, epochs, shrinkage, is_linear), scale)
 
 
 def _fit_joined(fit_member: Callable[[Lists, int], Ranker], chosen: dict[Path, np.ndarray], seed: int) -> Ranker:

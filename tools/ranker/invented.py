@@ -5,6 +5,7 @@ The names are put into the sentences of the training files in `names/`. The labe
 
 import functools
 import re
+from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
@@ -25,6 +26,8 @@ _LOCALES = {
 _SLOT, _DOCUMENTS = "\0", 70
 _TAG, _TAG_OR_TITLE = re.compile("#"), re.compile(r"#|(?:Mrs?|Ms|Dr|Col|Miss|Herr|Frau|Madame)\.? (?=\S+ \S)")
 _EVEN_LISTS = 120  # the later ones have favourites among their entities, and documents that digress more
+_UNMIXED_LISTS = 600  # in the later ones, a person, a place and a firm often share a name
+_KINDS = ("person", "place", "organization")
 
 
 class _Carrier(NamedTuple):
@@ -77,6 +80,8 @@ def invented_trial(data: Path, number: int) -> Trial:
     if locale == "de_DE":
         carriers = [_with_nouns(each, random) for each in carriers]
     story = _Story(locale, random, carriers, is_even=number < _EVEN_LISTS)
+    if number >= _UNMIXED_LISTS:
+        story.mix_kinds()
     gold = [story.document() | {"id": str(each)} for each in range(_DOCUMENTS)]
     labelled = [story.document() for _ in range(random.choice([3, 10, 40, 100]))]
     if random.random() < 0.6:  # as on a wiki, which links an entity once a page
@@ -125,6 +130,18 @@ class _Story:
 
     def _may(self, chance: float) -> bool:
         return self.random.random() < chance
+
+    def mix_kinds(self) -> None:
+        """Or the weights would take a type for a sign of which namesake is meant, and trust it over a popularity."""
+        random, count = self.random, len(self.things)
+        for number in random.sample(range(count), (count + 2) // 3):
+            thing = self.things[number]
+            kind, weight = random.choice(_KINDS), thing.weight * random.lognormvariate(0, 1.5)
+            self.listed |= {len(self.things)} if number in self.listed else set()
+            self.things.append(replace(thing, kind=kind, weight=weight, region=""))
+            self.topics.append(random.choices(self.topical, k=random.randint(1, 5)))
+            self.born.append(self.born[number])
+        self.typed, self.ranked = self._may(0.85), self._may(0.6)
 
     def records(self) -> list[dict]:
         records, is_mixed, dates_in_name, inverted = [], self._may(0.3), self._may(0.4), self.inverted
