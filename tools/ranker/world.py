@@ -56,7 +56,11 @@ class Thing:
 
 @functools.cache
 def _faker(locale: str) -> Faker:
-    return Faker(locale, use_weighting=False)
+    fake = Faker(locale, use_weighting=False)
+    if locale == "it_IT":  # its cities come from a set, whose order differs between processes
+        provider = fake.provider("faker.providers.address")
+        provider.cities = sorted(provider.cities)
+    return fake
 
 
 class World:
