@@ -85,6 +85,12 @@ def test_a_folder_that_is_no_encoder_is_refused(encoder_folder, damage, message)
         open_encoder(encoder_folder)
 
 
+@pytest.mark.parametrize("name", ["a/b--c", "a/b..c", "a/b.git", "a/b/c", "a/" + "b" * 200, "ä/ö", "b"])
+def test_a_name_that_the_hub_cannot_have_is_refused(name):
+    with pytest.raises(homonym.SettingsError, match="is not a folder"):
+        open_encoder(name)
+
+
 @pytest.mark.parametrize("package", ["onnxruntime", "tokenizers", "usearch.index"])
 def test_a_missing_extra_is_named_before_any_work(cli, monkeypatch, tmp_path, package):
     monkeypatch.setitem(sys.modules, package, None)

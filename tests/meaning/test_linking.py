@@ -11,6 +11,8 @@ from homonym.kb import meaning
 from homonym.kb.build import meaning as building
 from homonym.meaning import encoder
 from homonym.meaning.files import POOLING
+from homonym.text.names import spell
+from homonym.text.tokens import pack, tokenize
 from tests.apps.server.running import running
 from tests.runtime.scale.runs import interrupt, manifest
 
@@ -60,6 +62,28 @@ def test_synonyms_and_senses_are_linked(model):
     assert [each["entity"] for each in answers(model)] == [entity for _, entity in CASES]
 
 
+@pytest.mark.parametrize(
+    ("listed", "other"),
+    [
+        ("73211009", "73211008"),
+        ("KW-2001", "KW-2002"),
+        ("World War I", "World War II"),
+        ("type 1 diabetes", "type 2 diabetes"),
+        ("North Korea", "South Korea"),
+        ("Bank of England", "Bank of Scotland"),
+    ],
+)
+def test_a_sibling_is_no_synonym(model, tmp_path, listed, other):
+    edited = homonym.add(shutil.copytree(model.folder, tmp_path / "model"), [{"id": "listed", "name": listed}])
+    assert answers(edited, [marked(f"We read about [{other}] today.")])[0]["entity"] is None
+    assert homonym.match(edited, [{"name": other}], column="name")[0]["entity"] is None
+
+
+def test_scripts_without_spaces_are_encoded_whole():
+    texts = pack(["がん", "ไตวาย", "Über 悉尼 2"])
+    assert meaning.as_text(spell(texts.characters, tokenize(texts))) == ["がん", "ไตวาย", "uber 悉尼 2"]
+
+
 def test_the_explanation_names_the_meaning(model):
     signals = [[reason["signal"] for reason in each["explanation"]] for each in answers(model, explain=True)]
     assert "meaning" in signals[1] and "description" in signals[2]
@@ -98,7 +122,7 @@ def test_added_entities_have_meanings_and_removed_ones_lose_theirs(model, tmp_pa
 
 
 def test_match_finds_synonyms_and_no_parts_of_names(model):
-    rows = [{"name": name} for name in ("Kidney failure", "high blood pressure", "Bicycle", "Orsa Lorn", "")]
+    rows = [{"name": name} for name in ("Kidney failure", "High Blood Pressure", "Bicycle", "Orsa Lorn", "")]
     assert [row["entity"] for row in homonym.match(model, rows, column="name")] == ["kidney", "pressure", *[None] * 3]
 
 

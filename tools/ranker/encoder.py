@@ -22,7 +22,7 @@ from tools.ranker.meanings import meaning_trials
 
 _UNITS = 16  # of each member
 _SHARE = {"local": 6000, "collective": 5000}
-_EXAMPLES = {"disease": 4.0, "wiki titles": 1.5, "wiki senses": 2.0, "invented": 1.5}  # in shares
+_EXAMPLES = {"disease": 4.0, "wiki titles": 1.5, "wiki senses": 2.0, "wiki siblings": 1.5, "invented": 1.5}  # in shares
 _EPOCHS, _SHRINKAGE = 14, 3.0
 _CLOSED = 256  # more than any unit's input
 

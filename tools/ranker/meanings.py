@@ -27,6 +27,7 @@ def meaning_trials(data: Path) -> dict[str, list[Callable[[], Trial]]]:
     dump = data / "wiki/train.xml.bz2"
     trials["wiki senses"] = [functools.partial(_senses, dump, number) for number in range(6)]
     trials["wiki titles"] = [functools.partial(_titles, dump, number) for number in range(10)]
+    trials["wiki siblings"] = [functools.partial(_siblings, dump, number) for number in range(8)]
     files = {name: (f"own/{name}/entities", f"own/{name}/train") for name in _SETS}
     for name, pair in ({"aida": ("news/entities", "news/aida-train")} | files).items():
         paths = [data / f"{each}.jsonl.gz" for each in pair]
@@ -70,7 +71,7 @@ def _short_list(make: Callable[[], Trial], number: int) -> Trial:
         gold = [
             each | {"mentions": [m for m in each["mentions"] if m["entity"] or random.random() < 0.1]} for each in gold
         ]
-    return Trial(entities, [], gold)
+    return Trial(entities, without_labels(gold) * (number % 2), gold)
 
 
 @functools.cache
@@ -96,6 +97,24 @@ def _titles(dump: Path, number: int) -> Trial:
     return Trial(
         [{"id": each, "name": each} for each in sorted(listed)], [], labelled([_around(*use) for use in chosen], listed)
     )
+
+
+def _siblings(dump: Path, number: int) -> Trial:
+    """Some of the best known titles. The others are like them, as `Iran` is like `Iraq`, and are mentioned too."""
+    random, uses = Random(number), defaultdict(list)
+    for page in _pages(dump):
+        for mention in page["mentions"]:
+            uses[mention["entity"]].append((page, mention))
+    # Of titles that start alike, the lesser are mostly redirects.
+    titles = sorted((title for title in uses if title[:1].isalpha()), key=lambda title: len(uses[title]))
+    known = {tuple(word[:4] for word in title.lower().split()): title for title in titles[-(400, 2500)[number % 2] :]}
+    share = (0.08, 0.4)[number // 2 % 2]
+    listed, chosen = {title for title in known.values() if random.random() < share}, []
+    for title in known.values():
+        others = [use for use in uses[title] if title not in listed or text_of(*use) != title.lower()]
+        chosen += random.sample(others, min(len(others), 2 if title in listed else 1))
+    gold = labelled([_around(*use) for use in random.sample(chosen, min(len(chosen), 1200))], listed)
+    return Trial([{"id": each, "name": each} for each in sorted(listed)], without_labels(gold) * (number > 5), gold)
 
 
 def _senses(dump: Path, number: int) -> Trial:

@@ -14,12 +14,13 @@ from homonym.meaning.files import Identity
 from homonym.meaning.nearest import Codes, Nearest, from_codes, to_codes
 from homonym.records import Entity
 from homonym.storage.tables import Ragged, Table, bounds_of, cut, group_bounds, group_sums, owners
-from homonym.text.names import spell, without_qualifier
-from homonym.text.tokens import pack, tokenize
+from homonym.text.names import without_qualifier
 
 ROWS_IN_A_GRAPH = 100_000  # several graphs can be built side by side
 
 _DESCRIPTION_REACH = 32  # word pieces
+_UNSPACED = "[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u9fff]"  # a spelling has each of these as a word
+_FALSE_SPACE = re.compile(f"(?<={_UNSPACED}) (?={_UNSPACED})")
 _FEW_SYNONYMS = 2000
 _WHOLE = 1024  # a projection holds whole numbers up to this, so that its products are exact in any order
 
@@ -38,14 +39,11 @@ class Meaning:
         ]
 
     def nearest(self, names: Sequence[str], most: int) -> tuple[Longs, Floats]:
-        """For each name, the keys of `most` aliases and their cosines, the nearest first. A missing one has -1."""
-        texts = pack(list(names))
-        spelled = as_text(spell(texts.characters, tokenize(texts)))
-        queries = project(to_codes(self.encoder.names(spelled)), self._table["projection"])
+        """For each name from `as_text`, the keys of `most` aliases and their cosines. A missing one has -1."""
+        queries = project(to_codes(self.encoder.names(names)), self._table["projection"])
         found = [graph.search(queries, most) for graph in self._graphs]
         rows = np.hstack([rows + number * ROWS_IN_A_GRAPH for number, (rows, _) in enumerate(found)])
         cosine = np.hstack([cosine for _, cosine in found])
-        cosine[[not each for each in spelled]] = -1
         order = np.argsort(-cosine, axis=1, kind="stable")[:, :most]
         rows, cosine = np.take_along_axis(rows, order, 1), np.take_along_axis(cosine, order, 1)
         keys = np.zeros_like(rows)
@@ -60,7 +58,7 @@ def identity_of(table: Table) -> Identity:
 def as_text(spelled: Ragged) -> list[str]:
     """A KB keeps only the folded spelling of an alias, so mentions are encoded in that form too."""
     letters, bounds = "".join(map(chr, spelled.values.tolist())), itertools.pairwise(spelled.bounds.tolist())
-    return [unicodedata.normalize("NFC", letters[low:high]).strip() for low, high in bounds]
+    return [unicodedata.normalize("NFC", _FALSE_SPACE.sub("", letters[low:high])).strip() for low, high in bounds]
 
 
 def project(codes: Codes, projection: Floats) -> Codes:

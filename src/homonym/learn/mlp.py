@@ -14,8 +14,8 @@ from homonym.kernels.instructions import greater
 from homonym.kernels.simd import add_rows, add_scaled, add_to_rows, sum_of_rows
 
 # A sparse matrix: the bounds of its rows, and each entry's column and value.
-Columns = NDArray[np.unsignedinteger[Any]]
-Inputs = tuple[Longs, Columns, Floats]
+Places = NDArray[np.unsignedinteger[Any]]
+Inputs = tuple[Longs, Places, Floats]
 
 # Any width works. At the usual ones the sum stays in registers.
 _sum_16, _sum_32, _sum_40, _sum_64, _sum_96 = map(sum_of_rows, (16, 32, 40, 64, 96))
@@ -121,13 +121,13 @@ def _views(flat: Floats, like: Network) -> Network:
 
 
 @helper
-def _row(inputs: Inputs, row: Integer) -> tuple[Columns, Floats]:
+def _row(inputs: Inputs, row: Integer) -> tuple[Places, Floats]:
     bounds, columns, values = inputs
     return columns[bounds[row] : bounds[row + 1]], values[bounds[row] : bounds[row + 1]]
 
 
 @helper
-def _apply(layer: Floats, rows: Columns | Ints, values: Floats, out: Floats) -> None:
+def _apply(layer: Floats, rows: Places | Ints, values: Floats, out: Floats) -> None:
     """out = max(0, bias + values @ layer[rows])"""
     bias = layer[-1]
     if len(out) == 96:
@@ -149,7 +149,7 @@ def _apply(layer: Floats, rows: Columns | Ints, values: Floats, out: Floats) -> 
 
 
 @helper
-def _add_gradient(layer: Floats, rows: Columns | Ints, values: Floats, errors: Floats) -> None:
+def _add_gradient(layer: Floats, rows: Places | Ints, values: Floats, errors: Floats) -> None:
     add_to_rows(layer, rows, values, errors)
     add_scaled(layer[-1], errors, np.float32(1))
 

@@ -19,7 +19,7 @@ _WEIGHTS = (
     *("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "model_quantized.onnx"),
     *("onnx/model.onnx", "model.onnx"),
 )
-_ON_THE_HUB = re.compile(r"(\w[\w.-]*/\w[\w.-]*)(?:@([\w.-]+))?")
+_ON_THE_HUB = re.compile(r"(\w+(?:[.-]\w+)*/\w+(?:[.-]\w+)*)(?<!\.git)(?:@(\w+(?:[./-]\w+)*))?", re.ASCII)
 _EXAMPLE = "such as Xenova/all-MiniLM-L6-v2"
 
 
@@ -46,9 +46,9 @@ def read_encoder(given: PathLike, weights: Sequence[str] = _WEIGHTS) -> Files:
         raise SettingsError(f"--encoder is empty. Give a folder, or a model's name on the hub, {_EXAMPLE}.")
     if Path(given).is_dir():
         return _read(Path(given), str(Path(given).resolve()), None, weights)
-    if not (named := _ON_THE_HUB.fullmatch(os.fspath(given))):
+    if not (named := _ON_THE_HUB.fullmatch(os.fspath(given))) or len(named[1].partition("/")[2]) > 96:
         raise SettingsError(
-            f"The encoder {given} is not a folder. Give a folder, or a model's name on the hub, {_EXAMPLE}."
+            f"The encoder {given} is not a folder.\nGive a folder, or a model's name on the hub, {_EXAMPLE}."
         )
     folder = _cached(named[1], named[2], weights) or _download(named[1], named[2], weights)
     return _read(folder, named[1], folder.name, weights)
@@ -57,11 +57,13 @@ def read_encoder(given: PathLike, weights: Sequence[str] = _WEIGHTS) -> Files:
 def read_again(wanted: Identity) -> Files:
     """The very encoder that was recorded."""
     place = os.environ.get(MOVED) or (f"{wanted.name}@{wanted.revision}" if wanted.revision else wanted.name)
-    remedy = f"Set {MOVED} to a folder with that encoder, or start again with another --encoder."
+    now = f" (it is now {place})" if os.environ.get(MOVED) else ""
+    remedy = f"Set {MOVED}{now} to a folder with that encoder, or start again with another --encoder."
     try:
         files = read_encoder(place, [wanted.weights] if wanted.weights in _WEIGHTS else _WEIGHTS)
     except SettingsError as error:
-        raise ModelError(f"This was made with the encoder {wanted}, which cannot be had. {remedy}\n{error}") from error
+        cause = str(error).partition("\n")[0]
+        raise ModelError(f"This was made with the encoder {wanted}. {cause}\n{remedy}") from error
     check_same(wanted, files.identity, remedy)
     return files._replace(identity=wanted)
 
@@ -92,7 +94,7 @@ def _choose_weights(name: str, files: Collection[str], weights: Sequence[str]) -
     chosen = next((file for file in weights if file in files), None)
     if chosen is None or TOKENIZER not in files:
         raise SettingsError(
-            f"{name} is not an encoder that homonym can use: it has no {TOKENIZER if chosen else weights[-1]}. "
+            f"{name} is not an encoder that homonym can use: it has no {TOKENIZER if chosen else weights[-1]}.\n"
             f"Give a sentence encoder in the ONNX format, {_EXAMPLE}."
         )
     return chosen
@@ -106,7 +108,7 @@ def _cached(name: str, revision: str | None, weights: Sequence[str]) -> Path | N
 
 
 def _download(name: str, revision: str | None, weights: Sequence[str]) -> Path:
-    hub = import_extra("huggingface_hub", EXTRA)
+    hub, asked = import_extra("huggingface_hub", EXTRA), f"{name}@{revision}" if revision else name
     try:
         files = [each.rfilename for each in hub.model_info(name, revision=revision).siblings]
         # The tokenizer comes last, since it is the sign of a whole download.
@@ -118,11 +120,11 @@ def _download(name: str, revision: str | None, weights: Sequence[str]) -> Path:
     except Exception as error:  # the hub's client passes on those of whichever HTTP library it has
         if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
             raise SettingsError(
-                f"{name} is not a folder, and the Hugging Face hub has no such model that is open to you. "
+                f"{asked} is not a folder, and the Hugging Face hub has no such model that is open to you.\n"
                 "Check the name, or set HF_TOKEN for a private one."
             ) from error
         raise SettingsError(
-            f"The encoder {name} has not been downloaded, and that failed now ({str(error).strip() or repr(error)}). "
+            f"{asked} is not a folder, and downloading it failed ({' '.join(str(error).split()) or repr(error)}).\n"
             "Connect to the network once, or copy its files into a folder and give that."
         ) from error
     return Path(path).parent

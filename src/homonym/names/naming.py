@@ -10,7 +10,7 @@ from homonym.storage.tables import group_bounds, group_sums
 from homonym.text.kinds import PERSON
 
 # How many mentions of a shorter form one mention of a fuller form outweighs.
-_FULL_PERSON, _FULL, _TITLED = 200, 4, 3
+_FULL_PERSON, _FULL, _TITLED = 400, 4, 3
 _SIGNATURE = 8  # a person's name in capitals counts that much less
 
 

@@ -47,6 +47,8 @@ def match(
         raise SettingsError(f"--threshold is a probability, from 0 to 1; found {threshold}.")
     format, opened = row_format(output, format), None if model is None else load(model)
     refuse_to_overwrite(output, [table, *paths_among(decisions), opened and opened.folder])
+    if opened:
+        opened._open_encoder()
     decided = None if decisions is None else RowDecisions(read_rules(decisions), opened, threshold)
     with (
         open_executor(workers) as executor,

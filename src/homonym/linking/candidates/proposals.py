@@ -119,18 +119,19 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     searched[list(long_forms)] = True
     chosen = np.flatnonzero(searched)
     queries = [long_forms.get(mention) or mentions.names[mention] for mention in chosen.tolist()]
+    is_name = (shapes[mentions.spans.stop - 1] == CAPITALISED) & ~mentions.recased
+    is_name[list(long_forms)] = False
     encoded, synonyms = np.zeros(count, bool), None
     if with_encoder and named is not None:
         encoded = searched & ~mentions.has_list & may_have_synonyms(named.names)[named.number]
-        synonyms = find_synonyms(lexicon, list(itertools.compress(queries, encoded[chosen])), np.flatnonzero(encoded))
+        asked = list(itertools.compress(queries, encoded[chosen]))
+        synonyms = find_synonyms(lexicon, asked, is_name[encoded], np.flatnonzero(encoded))
     trust = [float(mention in long_forms) for mention in chosen.tolist()]
     if reworded := rewrite(lexicon.trained["spelling"]["rewrites"], queries):
         numbers, wordings, shares = zip(*reworded, strict=True)
         chosen, queries = np.append(chosen, chosen[list(numbers)]), [*queries, *wordings]
         trust += [_TRUST_IN_A_REWRITE + 0.1 * share for share in shares]
     variants = _variants(lexicon, chosen, queries, np.array(trust, np.float32))
-    is_name = (shapes[mentions.spans.stop - 1] == CAPITALISED) & ~mentions.recased
-    is_name[list(long_forms)] = False
     likeness = variants.measures[:, LIKENESS]
     is_only_listed = (all_links(variants.counts) == 0) & (variants.origin != 0) & lexicon.has_names
     least = np.where(is_only_listed, _LEAST_TO_ALIGN, _LEAST_LIKE_A_NAME)

@@ -84,7 +84,8 @@ SENTENCES: dict[str, list[Sentence]] = {
     reasons.MEANING: [
         _ahead("synonym", 0.01, "“{spelled}” is closer in meaning to a name of {a} than to any of {b}"),
         _ahead("synonym_votes", 0.1, "more names of {a} than of {b} are close in meaning to “{spelled}”"),
-        _has("synonym", 0.4, "“{spelled}” is close in meaning to a name of {a}"),
+        _has("synonym", 0.65, "“{spelled}” is close in meaning to a name of {a}"),
+        _has("synonym", 0.3, "“{spelled}” is related in meaning to a name of {a}"),
         _lacks("synonym", 0.8, "“{spelled}” does not mean quite the same as any name of {b}"),
     ],
     reasons.DESCRIPTION: [
