@@ -205,7 +205,7 @@ def test_bad_settings_get_one_message_and_leave_nothing(flags, message, cli, tmp
     assert [path.name for path in tmp_path.iterdir()] == ["in.jsonl"]
 
 
-SHORT = pytest.mark.xfail(strict=True, reason="it reaches 36.7, and 35.8 to 37.1 with other ids or in other orders")
+SHORT = pytest.mark.xfail(strict=True, reason="it reaches about 35, and other fits up to 37")
 
 
 @pytest.mark.parametrize(

@@ -53,7 +53,7 @@ def test_a_copied_summary_is_the_one_that_would_be_made(labelled, seed):
 UNSTABLE = pytest.mark.xfail(strict=True, reason="a borderline pair changes with its company")
 
 
-@pytest.mark.parametrize("others", [1, pytest.param(50, marks=UNSTABLE), pytest.param(3000, marks=UNSTABLE)])
+@pytest.mark.parametrize("others", [1, 50, pytest.param(3000, marks=UNSTABLE)])
 def test_unrelated_documents_do_not_change_the_answer(others):
     ours = halvik_notes() + [d | {"id": f"o{d['id']}"} for d in people(40, 25, names=2)]
     theirs = [
