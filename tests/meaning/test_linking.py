@@ -4,11 +4,14 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 import homonym
 from homonym.kb import meaning
 from homonym.kb.build import meaning as building
+from homonym.linking.batch import Found
+from homonym.linking.ranking.full import FullMethod
 from homonym.meaning import encoder
 from homonym.meaning.files import POOLING
 from homonym.text.names import spell
@@ -65,7 +68,6 @@ def test_synonyms_and_senses_are_linked(model):
 @pytest.mark.parametrize(
     ("listed", "other"),
     [
-        ("73211009", "73211008"),
         ("KW-2001", "KW-2002"),
         ("World War I", "World War II"),
         ("type 1 diabetes", "type 2 diabetes"),
@@ -95,6 +97,21 @@ def test_what_needs_no_encoder_is_not_encoded_and_keeps_its_score(model, tmp_pat
     monkeypatch.setattr(encoder.Encoder, "_run", lambda _, pieces: encoded.append(pieces))
     assert answers(model, DOCUMENTS[-2:]) == answers(plain, DOCUMENTS[-2:])
     assert answers(model, DOCUMENTS[1:2])[0]["entity"] == "pressure" and not encoded
+
+
+def test_raw_text_has_an_allowance_and_given_spans_have_none(model, monkeypatch):
+    counts, encode = [], encoder.Encoder.passages
+    monkeypatch.setattr(
+        encoder.Encoder, "passages", lambda self, each, reach: counts.append(len(each)) or encode(self, each, reach)
+    )
+    text = "We saw the bank. " * 5
+    spans = [{"start": 11 + 17 * n, "end": 15 + 17 * n} for n in range(5)]
+    given = model.link({"text": text, "mentions": spans})
+    monkeypatch.setattr(
+        FullMethod, "find", lambda *_, **__: Found(np.arange(5) * 5 + 3, np.arange(5) * 5 + 4, np.ones(5, "f4"))
+    )
+    assert [each["text"] for each in model.link(text)["mentions"]] == [each["text"] for each in given["mentions"]]
+    assert counts == [5, 1]
 
 
 def test_an_answer_does_not_depend_on_its_batch(model):

@@ -80,6 +80,7 @@ class Mentions(NamedTuple):
     has_list: Bools  # whether the mention brings its own candidates
     lists: Ragged  # the keys of their ids
     kind: Bytes  # what its given type says
+    is_found: Bools  # in raw text, and not given
 
 
 class Ranking(NamedTuple):
@@ -98,10 +99,13 @@ def mentions_at(batch: Batch, document: Longs, start: Longs, end: Longs, lists: 
     spans = token_spans(batch.tokens, document, start, end)
     recased = np.append(batch.tokens.gap, np.uint8(0))[spans.first] & RECASED != 0
     has_list, kind = np.diff(lists.bounds) > 0, np.zeros(len(start), np.uint8)
-    return Mentions(start, end, spans, batch.slices(start, end), recased, has_list, lists, kind)
+    return Mentions(
+        start, end, spans, batch.slices(start, end), recased, has_list, lists, kind, np.zeros_like(has_list)
+    )
 
 
 def mentions_of(batch: Batch, first: Longs, stop: Longs) -> Mentions:
-    """From ranges of tokens."""
+    """From ranges of tokens that were found."""
     document = np.searchsorted(batch.tokens.bounds, first, side="right") - 1
-    return mentions_at(batch, document, batch.tokens.start[first], batch.tokens.end[stop - 1])
+    mentions = mentions_at(batch, document, batch.tokens.start[first], batch.tokens.end[stop - 1])
+    return mentions._replace(is_found=np.ones(len(first), bool))

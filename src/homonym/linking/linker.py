@@ -130,11 +130,9 @@ def _collect_mentions(
         has_list = np.append(has_list, np.zeros(len(kept), bool))[order]
         keys = take(keys._replace(bounds=np.pad(keys.bounds, (0, len(kept)), "edge")), order)
         given = list(map((given + [{}] * len(kept)).__getitem__, order.tolist()))
-    return (
-        mentions_at(batch, document, start, end, keys)._replace(has_list=has_list, kind=kinds_of(given)),
-        given,
-        detection,
-    )
+    is_found = np.array([each is None for each in lists], bool)[document]
+    mentions = mentions_at(batch, document, start, end, keys)
+    return mentions._replace(has_list=has_list, kind=kinds_of(given), is_found=is_found), given, detection
 
 
 def _answer(

@@ -21,6 +21,7 @@ from homonym.kb.rewrites import rewrite
 from homonym.kb.spelling import NEAREST, nearest_aliases
 from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.linking.batch import Batch, Mentions
+from homonym.linking.candidates.allowance import FOR_NAMES, allot
 from homonym.linking.candidates.bearers import Bearers, Named, find_bearers, parse_mentions
 from homonym.linking.candidates.crowds import choose_bearers
 from homonym.linking.candidates.synonyms import Synonyms, find_synonyms, may_have_synonyms
@@ -30,7 +31,7 @@ from homonym.names.spans import token_facts
 from homonym.storage.tables import Ragged, concatenate, group_rows, look_up, owners, select
 from homonym.text.kinds import NO_NAME
 from homonym.text.names import spell
-from homonym.text.tokens import CAPITALISED, PUNCTUATION, Tokens, pack, tokenize, tokenize_ranges
+from homonym.text.tokens import CAPITALISED, LOWER_CASE, PUNCTUATION, Tokens, pack, tokenize, tokenize_ranges
 
 # How a mention relates to its antecedent.
 UNRELATED, SURNAME, FIRST_NAME, ABBREVIATION = range(4)
@@ -124,6 +125,8 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     encoded, synonyms = np.zeros(count, bool), None
     if with_encoder and named is not None:
         encoded = searched & ~mentions.has_list & may_have_synonyms(named.names)[named.number]
+        is_term = shapes[mentions.spans.stop - 1] == LOWER_CASE  # meaning says more of these than of proper names
+        encoded = allot(batch, mentions, names.key, encoded, 1.0 + 2 * is_term, FOR_NAMES) >= 0
         asked = list(itertools.compress(queries, encoded[chosen]))
         synonyms = find_synonyms(lexicon, asked, is_name[encoded], np.flatnonzero(encoded))
     trust = [float(mention in long_forms) for mention in chosen.tolist()]

@@ -5,6 +5,7 @@ import numpy as np
 from homonym.kb.aliases import NAME
 from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.learn.features import AGAINST, EITHER, FOR
+from homonym.linking.candidates.allowance import FOR_CONTEXTS, allot
 from homonym.linking.candidates.rows import Rows
 from homonym.linking.features.declaration import DESCRIPTION, MEANING, UNKNOWN, Columns, declare
 from homonym.linking.features.scene import Scene, log1p
@@ -83,9 +84,13 @@ def measure_contexts(scene: Scene, kept: Longs, rows: Rows, probability: Doubles
     """Of `rows`, which are the scene's `kept` ones, given their probabilities after the local pass."""
     vectors, profile = scene.known["descriptions"], scene.profile[kept]
     described = np.append(np.diff(vectors.bounds) > 0, False)[profile]
-    doubtful = (rows.mention_max(probability) < 1 - DOUBT) & (rows.mention_max(probability * described) > _POSSIBLE)
+    doubt, possible = 1.0 - rows.mention_max(probability), rows.mention_max(probability * described) > _POSSIBLE
+    firsts, key = rows.bounds[:-1], scene.proposals.names.key
+    wanted = ((doubt > DOUBT) & possible)[firsts]
+    source = allot(scene.batch, scene.mentions, key, wanted, doubt[firsts].astype(float), FOR_CONTEXTS)[rows.mention]
+    doubtful = source >= 0
     compared = np.flatnonzero(described & doubtful)
-    mentions, number = np.unique(rows.mention[compared], return_inverse=True)
+    mentions, number = np.unique(source[compared], return_inverse=True)
     encoder = scene.lexicon.trained.meaning.encoder
     contexts = to_codes(encoder.passages([_passage(scene, mention) for mention in mentions.tolist()], _REACH))
     fits = np.zeros((len(kept), len(_FITS)), np.float32)
