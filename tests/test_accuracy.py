@@ -35,7 +35,7 @@ def test_linking(bench, model, file, given, expected):
     assert not {name: figures[name] for name in expected if figures[name] < expected[name] - 1}
 
 
-@pytest.mark.parametrize(("name", "expected"), [("mitford", 76.0), ("bsnlp-pl", 95.1), ("hipe-de", 85.7)])
+@pytest.mark.parametrize(("name", "expected"), [("mitford", 76.0), ("bsnlp-pl", 95.1), ("hipe-de", 87.8)])
 def test_linking_to_a_list_without_labels(data, tmp_path, name, expected):
     collection = Collection(data, name, tmp_path)
     assert collection.figures(collection.text(spans=True))["all_accuracy"] >= expected - 1
