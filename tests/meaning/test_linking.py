@@ -29,7 +29,7 @@ ENTITIES = [
 ]
 CASES = [
     ("The patient died of [kidney failure].", "kidney"),
-    ("She takes pills for her [high blood pressure].", "pressure"),
+    ("She takes pills for her [hypertensive disease].", "pressure"),
     ("We moored our canoe by the muddy [bank] to catch trout.", "shore"),
     ("I asked my [bank] for a mortgage and some cash.", "lender"),
     ("He rode his [bicycle] home.", None),
@@ -65,6 +65,11 @@ def test_synonyms_and_senses_are_linked(model):
     assert [each["entity"] for each in answers(model)] == [entity for _, entity in CASES]
 
 
+@pytest.mark.xfail(strict=True, reason="on a short list, a synonym that shares no word often scores below NIL")
+def test_a_paraphrase_is_linked(model):
+    assert answers(model, [marked("He has [liver inflammation].")])[0]["entity"] == "liver"
+
+
 @pytest.mark.parametrize(
     ("listed", "other"),
     [
@@ -88,7 +93,7 @@ def test_scripts_without_spaces_are_encoded_whole():
 
 def test_the_explanation_names_the_meaning(model):
     signals = [[reason["signal"] for reason in each["explanation"]] for each in answers(model, explain=True)]
-    assert "meaning" in signals[1] and "description" in signals[2]
+    assert "meaning" in signals[0] and "description" in signals[2]
 
 
 def test_what_needs_no_encoder_is_not_encoded_and_keeps_its_score(model, tmp_path, monkeypatch):

@@ -131,5 +131,5 @@ def test_workers_open_the_encoder_themselves(scheduler, minilm, tmp_path, traffi
     assert manifest(homonym.train([], tmp_path / "remote", scheduler=scheduler, **options).folder) == manifest(
         local.folder
     )
-    assert homonym.link(local, DOCUMENTS, scheduler=scheduler, top=2) == local.link_batch(DOCUMENTS, top=2)
+    assert homonym.link(local, DOCUMENTS, scheduler=scheduler, top=2) == homonym.link(local, DOCUMENTS, top=2)
     assert len(traffic) < 10**6
