@@ -132,4 +132,4 @@ def test_workers_open_the_encoder_themselves(scheduler, minilm, tmp_path, traffi
         local.folder
     )
     assert homonym.link(local, DOCUMENTS, scheduler=scheduler, top=2) == homonym.link(local, DOCUMENTS, top=2)
-    assert len(traffic) < 10**6
+    assert len(traffic) < 10**7  # the encoder has 23 MB
