@@ -35,3 +35,8 @@ def test_without_synonyms_the_projection_changes_nothing():
     codes = to_codes(np.random.default_rng(0).normal(size=(5, 16)))
     for count in (0, 5):
         assert np.array_equal(project(codes, fit_projection(codes[:count], np.arange(count))), codes)
+
+
+def test_the_order_of_sums_leaves_no_trace_in_the_projection():
+    codes, entity = to_codes(np.random.default_rng(0).normal(size=(12, 384))), np.arange(12) // 3
+    assert fit_projection(codes, entity).tobytes() == fit_projection(codes[::-1], entity).tobytes()

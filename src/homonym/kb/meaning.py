@@ -73,7 +73,8 @@ def fit_projection(codes: Codes, entity: Longs) -> Floats:
     scatter, synonyms = spread.T @ spread, len(entity) - len(sizes)
     scatter *= len(scatter) / max(np.trace(scatter), 1e-9) * synonyms / (synonyms + _FEW_SYNONYMS)
     variance, axes = np.linalg.eigh(scatter)
-    return np.rint(axes / np.sqrt(1 + variance) @ axes.T * _WHOLE).astype(np.float32)  # type: ignore[no-any-return]
+    # Rounding errors differ with the number of BLAS threads. By way of integers, even -0.0 is 0.0.
+    return np.rint(axes / np.sqrt(1 + variance) @ axes.T * _WHOLE).astype(np.int32).astype(np.float32)  # type: ignore[no-any-return]
 
 
 def encode_descriptions(encoder: Encoder, records: Sequence[Entity]) -> Ragged:
