@@ -14,7 +14,7 @@ LEAST_MEMORY = 400 * 10**6
 _SIZE = re.compile(r"(\d+(?:\.\d+)?)\s*([KMGT]?)(I?)B?")
 _INTERPRETER_MEMORY = 250 * 10**6  # with its compiled kernels
 _USUAL_TASK_MEMORY = 400 * 10**6
-_SHARE_FOR_ONE_ARRAY = 1 / 100
+_SHARE_FOR_ONE_ARRAY = 1 / 250
 
 
 def parse_size(size: str | int) -> int:

@@ -1,7 +1,7 @@
 """Arrays that tasks share: in memory for threads, in mapped files for other processes or under a memory limit.
 
 On a cluster the client maps these files and hands their paths on, but does not read them: tasks fill the arrays by
-rows (`sink`), and a step that needs whole columns runs as one task (`call`).
+rows (`sink`, `by_rows`), and a step that needs whole columns runs as one task (`call`).
 """
 
 import contextlib
@@ -20,6 +20,8 @@ from numpy.typing import DTypeLike, NDArray
 
 from homonym.kernels.compiled import Longs
 from homonym.runtime.executor import Executor
+from homonym.runtime.memory import return_memory
+from homonym.runtime.pages import sheddable
 from homonym.storage.files import write_error
 from homonym.storage.store import map_array
 from homonym.storage.tables import flatten
@@ -43,7 +45,7 @@ class Shared(Generic[T]):
     content: Any
 
     def open(self) -> T:
-        return cast(T, _replaced(self.content, _File, lambda file: map_array(file.path)))
+        return cast(T, _replaced(self.content, _File, lambda file: sheddable(map_array(file.path))))
 
 
 @dataclass(frozen=True)
@@ -88,15 +90,28 @@ class Workspace:
 
     def share(self, bundle: T) -> Shared[T]:
         """The files last as long as the arrays of `bundle` do, so keep it, unchanged, while tasks run."""
-        return Shared(_replaced(bundle, np.ndarray, self._referenced))
+        return Shared(_replaced(bundle, np.ndarray, self._referenced) if self.executor.remote else bundle)
 
     def call(self, function: Callable[P, T], *arguments: P.args, **keywords: P.kwargs) -> T:
         """Run a function as one task. It must not change its arguments. Sharing its results copies nothing."""
         if not self.executor.remote:
-            return cast(T, _replaced(function(*arguments, **keywords), np.ndarray, self._spilled))
+            self._tidy()
+            spilled = _replaced(function(*arguments, **keywords), np.ndarray, self._spilled)
+            self._tidy()
+            return cast(T, spilled)
         task = functools.partial(_call, functools.partial(function, **keywords), self.folder)
         (result,) = self.executor.map(task, [self.share(arguments)])
         return cast(T, _replaced(result.content, _File, self._adopted))
+
+    def by_rows(self, function: Callable[..., T], count: int, size: int, *arguments: Any) -> T:
+        """Run `function(rows, *arguments)` on slices of `size` of `count` rows, and `stack` the results."""
+        if count <= size:
+            return self.call(function, slice(0, count), *arguments)
+        task = functools.partial(_on_rows, function, self.share(arguments), self.bulk_folder)
+        parts = list(self.executor.map(task, (slice(low, min(low + size, count)) for low in range(0, count, size))))
+        whole = self.stack(parts)
+        discard(parts)
+        return whole
 
     def sink(self, shape: int | tuple[int, ...], dtype: DTypeLike) -> Sink:
         """Rows that no task fills are zeros."""
@@ -112,7 +127,7 @@ class Workspace:
         return self._adopted(_File(sink.content)) if isinstance(sink.content, Path) else sink.content
 
     def stack(self, parts: Sequence[Shared[T]]) -> T:
-        """Named tuples of columns, one under another. A column that is named `bounds` counts on from part to part."""
+        """Tuples of columns, one under another. A column that is named `bounds` counts on from part to part."""
         extents = np.array([_extents(part.open()) for part in parts])
         starts, first = np.cumsum(extents, axis=0) - extents, parts[0].open()
         sinks = [
@@ -123,17 +138,22 @@ class Workspace:
         columns = map(self.collect, sinks)
         return cast(T, _replaced(first, np.ndarray, lambda _: next(columns)))
 
-    def _referenced(self, array: Array) -> Array | _File:
-        if id(array) not in self._files and self.executor.remote:
+    def _referenced(self, array: Array) -> _File:
+        if id(array) not in self._files:
             self._own(array, _saved(self.folder, array))
-        return self._files.get(id(array), array)
+        return self._files[id(array)]
+
+    def _tidy(self) -> None:
+        """What one thread has freed is of no use to another."""
+        if self._largest < math.inf:
+            return_memory()
 
     def _spilled(self, array: Array) -> Array:
         stays = array.nbytes <= self._largest or id(array) in self._files
         return array if stays else self._adopted(_saved(self.folder, array))
 
     def _adopted(self, file: _File) -> Array:
-        self._own(array := map_array(file.path), file)
+        self._own(array := sheddable(map_array(file.path)), file)
         return array
 
     def _own(self, array: Array, file: _File) -> None:
@@ -184,8 +204,15 @@ def _call(function: Callable[..., T], folder: Path | None, arguments: Shared[tup
     return put_away(function(*arguments.open()), folder)
 
 
+def _on_rows(
+    function: Callable[..., T], arguments: Shared[tuple[Any, ...]], folder: Path | None, rows: slice
+) -> Shared[T]:
+    return put_away(function(rows, *arguments.open()), folder)
+
+
 def _columns(table: Any) -> dict[str, Array]:
-    return flatten(table._asdict())
+    names = getattr(table, "_fields", map(str, range(len(table))))
+    return flatten(dict(zip(names, table, strict=True)))
 
 
 def _extents(table: Any) -> list[tuple[int, int]]:

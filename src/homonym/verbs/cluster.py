@@ -28,6 +28,7 @@ from homonym.reviewing.runs import read_ahead
 from homonym.runtime.executor import open_executor
 from homonym.runtime.memory import largest_array, threads_within
 from homonym.runtime.outputs import write_in_task
+from homonym.runtime.pages import shedding
 from homonym.runtime.progress import progress
 from homonym.runtime.scratch import open_workspace
 from homonym.runtime.workspace import Shared
@@ -109,6 +110,7 @@ def cluster(
     given = None if weights is None else factors.load_weights(weights)
 
     with contextlib.ExitStack() as stack:
+        stack.enter_context(shedding(None if scheduler else memory))
         executor = stack.enter_context(open_executor(threads_within(memory, workers, _TASK_MEMORY), scheduler))
         old = None if state is None else stack.enter_context(holding_state(state))
         weighted = any(option is not None for option in (learn_from, weights, save_weights))

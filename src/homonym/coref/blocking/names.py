@@ -1,15 +1,16 @@
 """The distinct names of a collection: their words, what each says by itself, and the names that it may be a form of."""
 
 import functools
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from homonym.coref.blocking.neighbours import Neighbours, Search, nearest
 from homonym.coref.mentions.contexts import Mentions
-from homonym.coref.mentions.vectors import CHANNEL_COUNT, HASH_MASK, Vectors
+from homonym.coref.mentions.vectors import CHANNEL_COUNT, HASH_MASK, Bags, Vectors
 from homonym.coref.ranges import Groups
-from homonym.kernels.compiled import Floats, Ints, Longs
+from homonym.kernels.compiled import Bytes, Floats, Ints, Longs
 from homonym.kernels.hashing import hash_ranges
 from homonym.learn.features import AGAINST, EITHER, FOR, Feature
 from homonym.names import alignment
@@ -27,9 +28,11 @@ from homonym.names.lexicon import (
 from homonym.names.pairing import MATCHED
 from homonym.names.parsing import CORE, INITIAL, PERSONAL, TITLED, parse_strings
 from homonym.names.parts import INITIALS, list_parts
-from homonym.names.words import ALL_CAPITALS, CAPITAL, CASELESS, Names
+from homonym.names.words import ALL_CAPITALS, CAPITAL, CASELESS, Names, Words
 from homonym.runtime.workspace import Shared, Sink, Workspace
-from homonym.storage.tables import bounds_of, group_rows, owners, positions, take, to_strings
+from homonym.storage.tables import Ragged, bounds_of, cut, distinct, group_rows, look_up, owners, positions, take, to_strings
+
+T = TypeVar("T")
 
 RELATED_NAMES = 5
 MEASURE = {name: column for column, name in enumerate(alignment.MEASURES)}
@@ -39,7 +42,7 @@ _LEAST_SIMILARITY, _LEAST_AGREEMENT = 0.15, 0.2
 # By the kind of a name's part: a word, a stem, an initial with the last word, the whole name, its initials.
 _PART_WEIGHTS = np.array([1.0, 0.5, 0.5, 0.5, 0.3], np.float32)
 _NICKNAME_WEIGHT = 0.6
-_NAMES_PER_TASK = 3000
+_NAMES_PER_TASK, _NAMES_AT_A_TIME = 3000, 20_000
 # A longer name with this share of a name's mentions counts half. One stray mention says little about hundreds.
 _SLIGHT_SHARE = 0.1
 
@@ -68,16 +71,21 @@ RIVAL_FEATURES = (
 class NameTable(NamedTuple):
     parsed: Names
     counts: Ints  # of each one's mentions
-    vectors: Vectors  # of its parts
+    vectors: Vectors  # of the parts that it shares with any other
     related: Neighbours  # by the aligner's agreement
     fuller: Floats  # the mentions of the longer names that hold it
     features: Floats
 
 
 def index_names(mentions: Mentions, name: Ints, space: Workspace) -> NameTable:
-    parsed, counts, features = space.call(_describe, mentions, name)
-    vectors, everyone = space.call(_vectors, parsed)
-    similar, count = nearest(vectors, everyone, _SIMILAR_NAMES, space), len(counts)
+    counts, chosen, kinds = space.call(choose_spellings, mentions, name)
+    by_names = functools.partial(_by_names, space, count := len(counts))
+    parsed, letters, features, parts = by_names(_describe, mentions.name, chosen, kinds)
+    (words,) = by_names(_placed_words, parsed, letters.bounds)
+    parsed, (parts,) = parsed._replace(words=words), by_names(_only, parts, space.call(_repeated, parts.terms))
+    start, end, everyone = space.call(_as_one_block, parts.bounds)
+    vectors = Vectors(start, end, parts.terms, parts.counts)
+    similar = nearest(vectors, everyone, _SIMILAR_NAMES, space)
     sinks = (
         space.sink((count, RELATED_NAMES), np.int32),
         space.sink((count, RELATED_NAMES), np.float32),
@@ -97,26 +105,50 @@ def align(parsed: Names, first: Ints | Longs, second: Ints | Longs) -> Floats:
     return alignment.align(parsed, parsed, bounds, first.astype(np.int64), 2 * np.arange(len(first))).measures
 
 
-def _describe(mentions: Mentions, name: Ints) -> tuple[Names, Ints, Floats]:
-    """A name is read in its commonest spelling, and as the kind of name that most of its mentions are."""
+def choose_spellings(mentions: Mentions, name: Ints) -> tuple[Ints, Longs, Bytes]:
+    """Each name's count, a mention with its commonest spelling, and the kind of name that most of its mentions are."""
     counts = np.bincount(name).astype(np.int32)
-    spelling = hash_ranges(mentions.name.values.astype(np.uint32), mentions.name.bounds)
+    pieces = (cut(mentions.name, low, low + _NAMES_AT_A_TIME) for low in range(0, len(name), _NAMES_AT_A_TIME))
+    spelling = np.concatenate([hash_ranges(values.astype(np.uint32), bounds) for bounds, values in pieces])
     _, first, uses = np.unique(spelling ^ mentions.exact, return_index=True, return_counts=True)
     first = first[np.lexsort((-uses, name[first]))]
     chosen = first[np.unique(name[first], return_index=True)[1]]
     kinds = sum(kind * (np.bincount(name, mentions.types[:, k]) > 160 * counts) for k, kind in enumerate(KINDS))
-    parsed = parse_strings(to_strings(take(mentions.name, chosen)), np.asarray(kinds, np.uint8))
-    parsed = parsed._replace(letters=parsed.letters[: (parsed.words["start"] + parsed.words["length"]).max(initial=0)])
-    words, flags = parsed.words, parsed.words["flags"]
-    frequency = (flags >> FREQUENCY_SHIFT & MOST_FREQUENT) / MOST_FREQUENT
-    words["weight"] = 1 - 0.7 * frequency
+    return counts, chosen, np.asarray(kinds, np.uint8)
+
+
+def parts_of_names(written: Ragged, kinds: Bytes) -> Bags:
+    """Names that share a part have a cosine above 0."""
+    return _parts(_parse(written, kinds))
+
+
+def _by_names(space: Workspace, count: int, function: Callable[..., T], *arguments: object) -> T:
+    return space.by_rows(function, count, _NAMES_AT_A_TIME, *arguments)
+
+
+def _parse(written: Ragged, kinds: Bytes) -> Names:
+    parsed = parse_strings(to_strings(written), kinds)
+    words = parsed.words
+    words["weight"] = 1 - 0.7 * _frequency(words["flags"])
+    return parsed._replace(letters=parsed.letters[: (words["start"] + words["length"]).max(initial=0)])
+
+
+def _frequency(flags: Ints) -> Floats:
+    return (flags >> FREQUENCY_SHIFT & MOST_FREQUENT) / MOST_FREQUENT  # type: ignore[return-value]
+
+
+def _describe(rows: slice, written: Ragged, chosen: Longs, kinds: Bytes) -> tuple[Names, Ragged, Floats, Bags]:
+    """The names, where their letters end, their NAME_FEATURES and their parts."""
+    parsed = _parse(take(written, chosen[rows]), kinds[rows])
+    words, flags, count = parsed.words, parsed.words["flags"], len(parsed.traits)
+    frequency = _frequency(flags)
     core, owner = words["role"] <= INITIAL, owners(parsed.bounds)
-    length = np.bincount(owner, core, len(counts)).clip(1)
-    least = np.ones(len(counts))
+    length = np.bincount(owner, core, count).clip(1)
+    least = np.ones(count)
     np.minimum.at(least, owner[words["role"] == CORE], frequency[words["role"] == CORE])
 
     def share(values: Floats | Ints) -> Floats:
-        return np.asarray(np.bincount(owner, values * core, len(counts)) / length, np.float32)
+        return np.asarray(np.bincount(owner, values * core, count) / length, np.float32)
 
     features = [
         np.log(length.clip(1, 8)),
@@ -129,11 +161,18 @@ def _describe(mentions: Mentions, name: Ints) -> tuple[Names, Ints, Floats]:
         share(words["role"] == INITIAL),
         *(parsed.traits & trait != 0 for trait in (PERSONAL, TITLED, MALE, FEMALE)),
     ]
-    return parsed, counts, np.stack(features, axis=1, dtype=np.float32)
+    letters = Ragged(bounds_of([len(parsed.letters)]), parsed.letters[:0])
+    return parsed, letters, np.stack(features, axis=1, dtype=np.float32), _parts(parsed)
 
 
-def _vectors(parsed: Names) -> tuple[Vectors, Groups]:
-    """Names that share a part have a cosine above 0. Also all names, as one block."""
+def _placed_words(rows: slice, parsed: Names, letters: Longs) -> tuple[Words]:
+    """Their starts count from the first of all letters, and no longer from the first of their slice's."""
+    words = parsed.words[parsed.bounds[rows.start] : parsed.bounds[rows.stop]].copy()
+    words["start"] += letters[rows.start // _NAMES_AT_A_TIME]
+    return (words,)
+
+
+def _parts(parsed: Names) -> Bags:
     count, words, lists = len(parsed.traits), parsed.words, word_lists()
     parts = []
     for name, word, kind, key in (list_parts(parsed, asking=asking) for asking in (False, True)):
@@ -150,8 +189,24 @@ def _vectors(parsed: Names) -> tuple[Vectors, Groups]:
     cells, first = np.unique(name << 32 | key & HASH_MASK, return_index=True)
     name, weight = name[first], weight[first]
     bounds, values = group_rows(name, count), weight / np.sqrt(np.bincount(name, weight**2))[name]
-    vectors = Vectors(bounds[:-1], bounds[1:], cells.astype(np.int32), values.astype(np.float32))
-    return vectors, Groups(bounds_of([count]), np.arange(count, dtype=np.int32))
+    return Bags(bounds, cells.astype(np.int32), values.astype(np.float32))
+
+
+def _repeated(terms: Ints) -> Ints:
+    ordered = np.sort(terms)
+    return distinct(ordered[1:][ordered[1:] == ordered[:-1]])
+
+
+def _only(rows: slice, parts: Bags, wanted: Ints) -> tuple[Bags]:
+    """A part that only one name has relates it to none, and most are such."""
+    bounds = parts.bounds[rows.start : rows.stop + 1]
+    terms, values = (column[bounds[0] : bounds[-1]] for column in (parts.terms, parts.counts))
+    kept = look_up(wanted, terms) >= 0
+    return (Bags(bounds_of(kept)[bounds - bounds[0]], terms[kept], values[kept]),)
+
+
+def _as_one_block(bounds: Longs) -> tuple[Longs, Longs, Groups]:
+    return bounds[:-1], bounds[1:], Groups(bounds_of([len(bounds) - 1]), np.arange(len(bounds) - 1, dtype=np.int32))
 
 
 def _relate(shared: Shared[tuple[Names, Ints, Neighbours]], sinks: tuple[Sink, ...], size: int, start: int) -> None:

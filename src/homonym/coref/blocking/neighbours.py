@@ -1,7 +1,7 @@
 """Nearest neighbours inside blocks, through an inverted index whose work for each mention is bounded."""
 
 import functools
-from collections.abc import Iterator
+import itertools
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,11 @@ from homonym.runtime.workspace import Shared, Sink, Workspace
 from homonym.storage.tables import bounds_of
 
 _ROWS_PER_TASK = 6000
-_MOST_TASKS_PER_BLOCK = 8  # each builds the block's index anew
+_MOST_TASKS_PER_BLOCK = 64  # each needs room for a sum with every row
+_MOST_TERMS = 1 << 20  # of a block, unless it has more rows than that
+
+# A range of blocks, and the range of their members that a task answers for.
+_Job = tuple[int, int, int, int]
 
 
 class Neighbours(NamedTuple):
@@ -44,7 +48,12 @@ def nearest(vectors: Vectors, blocks: Groups, search: Search, space: Workspace) 
     shape = len(blocks.members), search.wanted
     sinks = space.sink(shape, np.int32), space.sink(shape, np.float32)
     task = functools.partial(_search_blocks, space.share(vectors), space.share(blocks), search, sinks)
-    list(space.executor.map(task, _jobs(blocks.bounds)))
+    small, large = space.call(_jobs, blocks.bounds)
+    list(space.executor.map(functools.partial(task, Shared(None)), small))
+    for jobs in large:
+        index = space.call(_index_of, vectors, blocks, jobs[0][0], search.weights)
+        list(space.executor.map(functools.partial(task, space.share(index)), jobs))
+        del index
     return space.call(_by_vector, Neighbours(*map(space.collect, sinks)), blocks.members, len(vectors.start))
 
 
@@ -55,26 +64,52 @@ def _by_vector(found: Neighbours, members: Ints, count: int) -> Neighbours:
     return placed
 
 
-def _jobs(bounds: Longs) -> Iterator[tuple[int, int, int, int]]:
-    """A range of blocks, and the range of their members that a task answers for."""
-    for low, high in spans(bounds, _ROWS_PER_TASK):
-        parts = min(int(bounds[high] - bounds[low]) // _ROWS_PER_TASK, _MOST_TASKS_PER_BLOCK) or 1
-        cuts = np.linspace(bounds[low], bounds[high], parts + 1).astype(np.int64).tolist()
-        yield from ((low, high, cuts[part], cuts[part + 1]) for part in range(parts))
+def _jobs(bounds: Longs) -> tuple[list[_Job], list[list[_Job]]]:
+    """Small blocks share a task, which indexes them. A large one is indexed once, for several."""
+    blocks = np.flatnonzero(np.diff(bounds) >= 2 * _ROWS_PER_TASK).tolist()
+    edges = {*itertools.chain(*spans(bounds, _ROWS_PER_TASK)), *blocks, *(block + 1 for block in blocks)}
+    small, large = [], []
+    for low, high in itertools.pairwise(sorted(edges)):
+        first, last = int(bounds[low]), int(bounds[high])
+        if low in blocks:
+            parts = min((last - first) // _ROWS_PER_TASK, _MOST_TASKS_PER_BLOCK)
+            cuts = np.linspace(first, last, parts + 1).astype(np.int64).tolist()
+            large.append([(low, high, start, stop) for start, stop in itertools.pairwise(cuts)])
+        else:
+            small.append((low, high, first, last))
+    return small, large
+
+
+def _new_index(vectors: Vectors, bounds: Longs, members: Ints) -> tuple[_Index, Longs]:
+    """Room for any of these blocks, and each one's number of entries."""
+    members = members[bounds[0] : bounds[-1]]
+    entries = np.diff(bounds_of(vectors.end[members] - vectors.start[members])[bounds - bounds[0]])
+    most = int(entries.max())
+    terms = new_tally(min(most, max(_MOST_TERMS, len(members))))
+    first, last = (np.empty(len(terms.keys), np.int64) for _ in range(2))
+    return _Index(terms, first, last, np.empty(most, np.int32), np.empty(most, np.float32)), entries
+
+
+def _index_of(vectors: Vectors, blocks: Groups, block: int, weights: Floats) -> _Index:
+    bounds = blocks.bounds[block : block + 2]
+    index, entries = _new_index(vectors, bounds, blocks.members)
+    _build(vectors, blocks.members[bounds[0] : bounds[1]], entries[0], weights, index)
+    return index
 
 
 def _search_blocks(
-    shared: Shared[Vectors], groups: Shared[Groups], search: Search, sinks: tuple[Sink, Sink], job: tuple[int, ...]
+    shared: Shared[Vectors],
+    groups: Shared[Groups],
+    search: Search,
+    sinks: tuple[Sink, Sink],
+    built: Shared[_Index | None],
+    job: _Job,
 ) -> None:
-    vectors, blocks = shared.open(), groups.open()
-    low, high, first, last = job
-    bounds = blocks.bounds[low : high + 1]
-    members = blocks.members[bounds[0] : bounds[-1]]
-    entries = np.diff(bounds_of(vectors.end[members] - vectors.start[members])[bounds - bounds[0]])
-    most, rows = int(entries.max()), int(np.diff(bounds).max())
-    terms = new_tally(min(most, 1 << 20))
-    ranges = np.empty((2, len(terms.keys)), np.int64)
-    index = _Index(terms, ranges[0], ranges[1], np.empty(most, np.int32), np.empty(most, np.float32))
+    vectors, blocks, (low, high, first, last) = shared.open(), groups.open(), job
+    bounds, index, entries = blocks.bounds[low : high + 1], built.open(), np.zeros(0, np.int64)
+    if index is None:
+        index, entries = _new_index(vectors, bounds, blocks.members)
+    rows = int(np.diff(bounds).max())
     room = Neighbours(np.empty(rows + 1, np.int32), np.zeros(rows, np.float32))
     with sinks[0].rows(first, last) as found, sinks[1].rows(first, last) as similarity:
         out = Neighbours(found, similarity)
@@ -92,12 +127,14 @@ def _search(
     first: int,
     out: Neighbours,
 ) -> None:
-    for block in range(len(entries)):
+    """Without `entries`, the index is built already."""
+    for block in range(len(blocks.bounds) - 1):
         low, high = blocks.bounds[block], blocks.bounds[block + 1]
-        if high - low < 2 or high <= first or low >= first + len(out.rows):
+        if high - low < 2:
             continue
         members = blocks.members[low:high]
-        _build(vectors, members, entries[block], search.weights, index)
+        if len(entries):
+            _build(vectors, members, entries[block], search.weights, index)
         for place in range(max(low, first), min(high, first + len(out.rows))):
             rows, similarity = out.rows[place - first], out.similarity[place - first]
             for touched in range(_score(vectors, members[place - low], place - low, search, index, room)):
@@ -114,7 +151,7 @@ def _slot(index: _Index, term: int) -> int:
     return slot if index.terms.keys[slot] == term or index.terms.size[0] + 1 < len(index.terms.used) else -1
 
 
-@helper
+@kernel
 def _build(vectors: Vectors, members: Ints, entries: int, weights: Floats, index: _Index) -> None:
     reset(index.terms, entries // 4)
     for member in members:

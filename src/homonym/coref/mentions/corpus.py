@@ -19,7 +19,8 @@ from homonym.storage.tables import Ragged, bounds_of, concatenate, take
 
 T = TypeVar("T", bound=tuple[Any, ...])
 
-_VOCABULARIES_PER_TASK = 32
+_VOCABULARIES_PER_TASK = 16
+_WORDS_AT_A_TIME = 50_000
 
 
 class Part(NamedTuple):
@@ -77,7 +78,8 @@ def _blocks_and_words(mentions: Mentions, vocabulary: Vocabulary, by_name: bool)
 
 def _word_weights(vocabulary: Vocabulary) -> WordWeights:
     bounds, characters = vocabulary.spellings
-    weights = weigh_words(characters, bounds[:-1], bounds[1:])
+    pieces = (bounds[low : low + _WORDS_AT_A_TIME + 1] for low in range(0, max(len(bounds) - 1, 1), _WORDS_AT_A_TIME))
+    weights = np.concatenate([weigh_words(characters, piece[:-1], piece[1:]) for piece in pieces])
     return WordWeights(vocabulary.terms[weights < 1], weights[weights < 1])
 
 

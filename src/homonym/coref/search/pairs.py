@@ -1,7 +1,7 @@
 """Scoring the pairs of one level, in tasks."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,18 +31,18 @@ class Factors(NamedTuple):
     log_odds: Floats
 
 
-# Of a range of units: the factors that the sampler needs; all units that were scored, and each one's best.
-_Scored = Shared[tuple[Factors, Ints, Floats]]
+# The factors that the sampler needs; all units that were scored, and each one's best.
+_Scored = tuple[Factors, Ints, Floats]
 
 
 def score_level(
     level: Level, layers: Layers, threshold: float, space: Workspace, watch: Callable[[Pairs], None] | None
-) -> tuple[Factors, Ints, Floats]:
+) -> _Scored:
     count = len(level.units.names)
     size = space.task_size(count, UNITS_PER_TASK)
     task = functools.partial(_score, space.share(level), layers, threshold, watch, space.bulk_folder, size)
     parts = list((space.executor.map if watch is None else map)(task, range(0, count, size)))
-    gathered = space.call(_gather, parts)
+    gathered = space.stack(parts)
     discard(parts)
     return gathered
 
@@ -68,7 +68,7 @@ def _score(
     folder: Path | None,
     size: int,
     start: int,
-) -> _Scored:
+) -> Shared[_Scored]:
     level, parts = shared.open(), [(np.zeros(0, np.int32), np.zeros(0, np.int32), np.zeros(0, np.float32))]
     for pairs in pairs_of(level, start, start + size):
         parts.append((pairs.first, pairs.second, log_odds(layers, pairs.features)))
@@ -79,10 +79,3 @@ def _score(
     best = np.maximum.reduceat(odds, starts)
     kept = np.repeat((best > threshold) | (level.agenda.home[scored] != scored), counts)
     return put_away((Factors(first[kept], second[kept], odds[kept]), scored, best), folder)
-
-
-def _gather(parts: Sequence[_Scored]) -> tuple[Factors, Ints, Floats]:
-    # Copies, since each map holds a file open.
-    found = [list(map(np.array, (*factors, *rest))) for factors, *rest in (part.open() for part in parts)]
-    first, second, odds, scored, best = map(np.concatenate, zip(*found, strict=True))
-    return Factors(first, second, odds), scored, best
