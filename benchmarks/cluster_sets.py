@@ -2,6 +2,7 @@
 
 import argparse
 import bisect
+import collections
 import random
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -67,7 +68,10 @@ def labels_in(path: Path) -> list[str | None]:
 
 
 def made(name: str, data: Path, folder: Path) -> tuple[Path, Path]:
-    """The gold and the blind file of `person-x`, of a number of mentions, or of `halvik` and a number."""
+    """The gold and the blind file of `person-x`, of a number of mentions, of `halvik` and a number, or of `added`.
+
+    That has the dump's last 100 articles, which come after the millionth mention.
+    """
     gold, blind = folder / f"{name}.gold.jsonl", folder / f"{name}.jsonl"
     if not blind.exists():
         folder.mkdir(parents=True, exist_ok=True)
@@ -78,17 +82,19 @@ def made(name: str, data: Path, folder: Path) -> tuple[Path, Path]:
             hide_names(articles, gold, names=50, mentions=25_000)
         elif name.startswith("halvik"):
             homonym.convert(_namesakes(int(name.removeprefix("halvik"))), gold)
+        elif name == "added":
+            homonym.convert(_links_and_names(articles, 10**6, last=100), gold)
         else:
             homonym.convert(_links_and_names(articles, int(name)), gold)
         measure.blind(gold, folder / "unfinished").replace(blind)
     return gold, blind
 
 
-def _links_and_names(articles: Path, count: int) -> Iterator[Document]:
+def _links_and_names(articles: Path, count: int, last: int | None = None) -> Iterator[Document]:
     """The first articles' links, with as many unlabelled names from their text as bring the whole dump to a million."""
     links = sum(len(article["mentions"]) for article in homonym.read(articles))
     wanted, owed = 1_020_000 / links - 1, 0.0
-    for article in homonym.read(articles):
+    for article in collections.deque(homonym.read(articles), last) if last else homonym.read(articles):
         mentions = [{"start": m["start"], "end": m["end"], "cluster": m["entity"]} for m in article["mentions"]]
         ends, owed = [mention["end"] for mention in mentions], owed + wanted * len(mentions)
         raw = [{"text": article["text"]}]

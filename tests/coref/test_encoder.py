@@ -102,9 +102,9 @@ def test_the_features_are_those_of_the_vectors_whatever_the_size_of_a_step(minil
     random.Random(0).shuffle(documents)
     expected = homonym.cluster(documents, encoder=minilm, workers=2)
 
-    def checking(indexed, one_bearer, units, lists, places, room):
+    def checking(indexed, one_bearer, units, gathered, lists, places, room):
         room[:] = np.nan
-        pairs, meanings = describe(indexed, one_bearer, units, lists, places, room), indexed.meanings
+        pairs, meanings = describe(indexed, one_bearer, units, gathered, lists, places, room), indexed.meanings
         assert np.isfinite(pairs.features).all()
         for first, second, features in zip(*pairs, strict=True):
             rows = [np.setdiff1d(meanings.context[units.of_mention == unit], -1) for unit in (first, second)]

@@ -55,7 +55,9 @@ class Partition(NamedTuple):
 
 def rows_of(matrix: Any) -> Rows:
     """From one of SciPy's CSR arrays."""
-    return Rows(matrix.indptr.astype(np.int64), matrix.indices.astype(np.int32), matrix.data.astype(np.float64))
+    return Rows(
+        matrix.indptr.astype(np.int64), np.asarray(matrix.indices, np.int32), np.asarray(matrix.data, np.float64)
+    )
 
 
 def no_rows(count: int) -> Rows:

@@ -2,21 +2,21 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from homonym.coref.clusters.answers import answer
 from homonym.coref.clusters.constraints import add_requests, parse_requests, read_requests
 from homonym.coref.clusters.describe import describe_clusters
-from homonym.coref.clusters.identity import list_changes
 from homonym.coref.encoding import Run, encode_run
 from homonym.coref.mentions.corpus import vectors_of
 from homonym.coref.scoring import factors
 from homonym.coref.search.run import search
 from homonym.coref.spool import Spool
+from homonym.coref.state.earlier import recall
 from homonym.coref.state.growth import update
 from homonym.coref.state.settings import Choices, settle, settle_encoder, settle_weights, starting_weights, weights_of
-from homonym.coref.state.stored import holding_state, new_state, save_state
+from homonym.coref.state.stored import Kept, holding_state, new_state, read_whole, save_last_segment, save_state
 from homonym.coref.training.labelled import learn
 from homonym.formats.documents import Inputs, ReadOptions, each_input, output_format, total_size
 from homonym.formats.inputs import paths_among, with_paths_listed
@@ -112,10 +112,10 @@ def cluster(
     with contextlib.ExitStack() as stack:
         stack.enter_context(shedding(None if scheduler else memory))
         executor = stack.enter_context(open_executor(threads_within(memory, workers, _TASK_MEMORY), scheduler))
-        old = None if state is None else stack.enter_context(holding_state(state))
+        kept = None if state is None else stack.enter_context(holding_state(state))
         weighted = any(option is not None for option in (learn_from, weights, save_weights))
-        settings = settle(choices, old and old.settings, state, weighted)
-        settings, opened = settle_encoder(settings, encoder, old and state)
+        settings = settle(choices, kept and kept.settings, state, weighted)
+        settings, opened = settle_encoder(settings, encoder, kept and state)
         given = given and starting_weights(settings, given, weights)
         space, checkpoint = stack.enter_context(open_workspace(executor, state or output, work_dir, largest))
         if learn_from is not None:
@@ -131,9 +131,10 @@ def cluster(
         spool, used = Spool(space, in_memory=output is None, editor=decided), weights_of(settings, state)
         with progress("Reading", total_size(inputs)) as advance:
             now = new_state(spool.read(inputs, options, advance, used and used.finder), settings, space)
-        rows = doubtful = None
-        if old is not None:
-            now, rows, doubtful = update(old, now, withdrawn, space)
+        rows = doubtful = earlier = None
+        if kept is not None:
+            earlier = recall(kept, now, space, whole=bool(withdrawn or requests or decided))
+            now, rows, doubtful = update(earlier.state, now, withdrawn, space)
         mentions = now.corpus.mentions
         if requests:
             now = now._replace(constraints=space.call(add_requests, now.constraints, requests, mentions))
@@ -150,32 +151,48 @@ def cluster(
         bound = now._replace(constraints=labelled_by.constraints) if labelled_by else now
         found = search(bound, doubtful, vectors, lengths, choices, space, checkpoint)
 
-        ids, answers = answer(bound, found, rows, (vectors, lengths) if explain else None, space)
+        sizes = earlier and earlier.true_sizes(now, found.labels)
+        ids, answers = answer(bound, found, rows, sizes, (vectors, lengths) if explain else None, space)
         if decided and labelled_by:
             ids, answers = space.call(decided.relabel, ids, labelled_by.label, mentions, answers, rows)
+        verdicts = now.verdicts._replace(cluster=ids, confidence=found.confidence, best=found.best)
+        settings = settings | {"bias": found.bias or settings["bias"]}
+        final = now._replace(verdicts=verdicts, settings=settings, generation=now.generation + 1)
+        changed, grown = earlier.outcome(now, final, space) if earlier else ([], None)
+
         # The outputs come first: if one fails, the state is as it was.
         result = Clustering(spool.labelled(answers) if output is None else ())
-        result.score, result.changes = found.score, []
+        result.score, result.changes = found.score, decided.rename(changed) if decided else changed
         result._describe = functools.partial(_describe, decided, ids, mentions, vectors, vocabulary)
-        if old is not None:
-            result.changes = space.call(list_changes, old.verdicts.cluster, now.verdicts.cluster, ids, mentions)
-            result.changes = decided.rename(result.changes) if decided else result.changes
+        if grown is not None:
+            result._describe = functools.partial(_describe_state, grown, work_dir, memory)
         if output is not None:
             spool.write(answers, output, format or "")
-        if clusters is not None:
+        if clusters is not None and grown is not None:
+            grown.stored.verify()
+            write_records(result._describe(), clusters)
+        elif clusters is not None:
             shared = space.share((ids, mentions, vectors, vocabulary))
             write_in_task(executor, clusters, functools.partial(_write_clusters, decided, shared))
         if changes is not None:
             write_records(result.changes, changes)
-        if state is not None:
-            verdicts = now.verdicts._replace(cluster=ids, confidence=found.confidence, best=found.best)
-            settings = settings | {"bias": found.bias or settings["bias"]}
-            save_state(state, now._replace(verdicts=verdicts, settings=settings, generation=now.generation + 1))
+        if grown is not None:
+            save_last_segment(grown, final, space)
+        elif state is not None:
+            save_state(state, final, space)
         return result
 
 
 def _describe(decided: ClusterDecisions | None, *clustering: Any) -> Iterable[dict[str, Any]]:
     return decided.describe(describe_clusters(*clustering)) if decided else describe_clusters(*clustering)
+
+
+def _describe_state(kept: Kept, work_dir: PathLike | None, memory: str | int | None) -> Iterator[dict[str, Any]]:
+    """After a run that read only an excerpt."""
+    with open_executor(1) as executor, open_workspace(executor, None, work_dir, largest_array(memory)) as (space, _):
+        whole = read_whole(kept, space)
+        vectors, _, corpus = vectors_of(whole.corpus, space)
+        yield from describe_clusters(whole.verdicts.cluster, corpus.mentions, vectors, corpus.vocabularies[0].open())
 
 
 def _write_clusters(decided: ClusterDecisions | None, shared: Shared[tuple[Any, ...]], path: PathLike) -> None:

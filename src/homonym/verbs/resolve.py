@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +18,16 @@ from homonym.model.handle import Handle
 from homonym.model.model import Model, load
 from homonym.records import Entity
 from homonym.reviewing.clustering import ClusterDecisions
+from homonym.runtime.job import bundles
 from homonym.runtime.memory import return_memory
 from homonym.runtime.outputs import is_file
+from homonym.runtime.pages import shedding
 from homonym.storage.files import PathLike, refuse_to_share
 from homonym.verbs.checks import check_ahead, check_output, check_outside
 from homonym.verbs.cluster import Clustering, cluster
 from homonym.verbs.deciding import deciding
+
+_CLUSTERS_AT_A_TIME = 10_000
 
 
 def resolve(
@@ -83,10 +88,15 @@ def resolve(
             **resources._asdict(),
         )
     if new_entities is not None:
-        # A state remembers clusters that were added to the model since, and perhaps corrected or removed.
-        met = model._has_met([found["id"] for found in clustering.clusters])
-        write_records(map(_as_entity, itertools.compress(clustering.clusters, ~met)), new_entities)
+        with shedding(memory):
+            write_records(_new_entities(model, clustering), new_entities)
     return clustering
+
+
+def _new_entities(model: Model, clustering: Clustering) -> Iterator[Entity]:
+    """A state remembers clusters that were added to the model since, and perhaps corrected or removed."""
+    for some in bundles(clustering._describe(), _CLUSTERS_AT_A_TIME):
+        yield from map(_as_entity, itertools.compress(some, ~model._has_met([found["id"] for found in some])))
 
 
 def _as_entity(found: dict[str, Any]) -> Entity:

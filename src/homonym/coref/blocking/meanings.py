@@ -7,12 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homonym.coref.blocking.neighbours import Neighbours
-from homonym.coref.blocking.units import SAMPLE, Units
+from homonym.coref.blocking.units import Units, sample_of
 from homonym.coref.mentions.contexts import Mentions
 from homonym.kernels.compiled import Bytes, Floats, Ints, Longs
 from homonym.meaning.nearest import Codes, Nearest, build_graph, from_codes, to_codes
 from homonym.runtime.workspace import Shared, Sink, Workspace
-from homonym.storage.tables import bounds_of, distinct, look_up, owners, ranks
+from homonym.storage.tables import distinct, look_up, owners, ranks
 
 NEAR_NAMES, _NEAR_CHAINS = 4, 12
 BY_MEANING = 5  # candidates
@@ -99,15 +99,6 @@ def _search(shared: Shared[tuple[Codes, Bytes]], sinks: tuple[Sink, Sink], most:
     for sink, column in zip(sinks, (rows.clip(0), cosines * (cosines >= _LEAST_COSINE)), strict=True):
         with sink.rows(start, start + len(rows)) as out:
             out[:] = np.take_along_axis(column, others, 1)
-
-
-def sample_of(units: Units, chosen: Ints) -> tuple[Longs, Ints]:
-    """The mentions that stand for some units: each one's place in `chosen`, and its number."""
-    low = units.groups.bounds[chosen]
-    sizes = units.groups.bounds[chosen + 1] - low
-    bounds = bounds_of(sizes.clip(max=SAMPLE))
-    place = owners(bounds)
-    return place, units.groups.members[low[place] + ranks(bounds) * sizes.clip(SAMPLE)[place] // SAMPLE]
 
 
 def contexts_of(meanings: Meanings, place: Longs, mentions: Ints) -> tuple[Longs, Longs]:

@@ -30,7 +30,18 @@ from homonym.names.parsing import CORE, INITIAL, PERSONAL, TITLED, parse_strings
 from homonym.names.parts import INITIALS, list_parts
 from homonym.names.words import ALL_CAPITALS, CAPITAL, CASELESS, Names, Words
 from homonym.runtime.workspace import Shared, Sink, Workspace
-from homonym.storage.tables import Ragged, bounds_of, cut, distinct, group_rows, look_up, owners, positions, take, to_strings
+from homonym.storage.tables import (
+    Ragged,
+    bounds_of,
+    cut,
+    distinct,
+    group_rows,
+    look_up,
+    owners,
+    positions,
+    take,
+    to_strings,
+)
 
 T = TypeVar("T")
 

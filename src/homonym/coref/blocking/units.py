@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.coref.blocking.neighbours import Neighbours
-from homonym.coref.mentions.vectors import CHANNEL_COUNT, TERM_BITS, Vectors, per_channel
+from homonym.coref.mentions.vectors import CHANNEL_COUNT, TERM_BITS, Bags, Vectors, gather, per_channel
 from homonym.coref.ranges import Groups, group, spans
 from homonym.kernels.compiled import Bools, Doubles, Floats, Integer, Ints, Longs, helper, kernel
 from homonym.kernels.hash_table import Tally, add, new_tally, reset
 from homonym.kernels.sorting import keep_best
 from homonym.learn.features import AGAINST, EITHER, Feature
 from homonym.runtime.workspace import Shared, Sink, Workspace
-from homonym.storage.tables import bounds_of
+from homonym.storage.tables import bounds_of, owners, ranks
 
 # A larger unit is known by an even sample of its mentions, and by its heaviest terms.
 SAMPLE = 200
@@ -50,6 +50,37 @@ class Units(NamedTuple):
     lengths: Floats  # of its mentions' mean vector, by channel
     features: Floats
     names: Ints  # its commonest ones, a fuller name counting for more; then -1
+
+
+class Gathered(NamedTuple):
+    """The vectors of some units, in memory."""
+
+    units: Ints  # in rising order
+    rows: Longs  # each one's row of the vectors
+    vectors: Bags
+
+
+def gather_units(profiles: Profiles, units: Units, chosen: Ints) -> Gathered:
+    low = units.groups.bounds[chosen]
+    is_single = units.groups.bounds[chosen + 1] - low == 1
+    sources = (units.vectors, chosen[~is_single]), (profiles.vectors, units.groups.members[low[is_single]])
+    bounds = bounds_of(np.concatenate([vectors.end[rows] - vectors.start[rows] for vectors, rows in sources]))
+    out, middle = (
+        Bags(bounds, np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32)),
+        bounds[(~is_single).sum()],
+    )
+    for source, part in zip(sources, (slice(middle), slice(middle, None)), strict=True):
+        gather(*source, (out.terms[part], out.counts[part]))
+    return Gathered(chosen, np.argsort(np.argsort(is_single, kind="stable")), out)
+
+
+def sample_of(units: Units, chosen: Ints | Longs) -> tuple[Longs, Ints]:
+    """The mentions that stand for some units: each one's place in `chosen`, and its number."""
+    low = units.groups.bounds[chosen]
+    sizes = units.groups.bounds[chosen + 1] - low
+    bounds = bounds_of(sizes.clip(max=SAMPLE))
+    place = owners(bounds)
+    return place, units.groups.members[low[place] + ranks(bounds) * sizes.clip(SAMPLE)[place] // SAMPLE]
 
 
 def summarise(
@@ -109,7 +140,9 @@ def _summarise_range(
         copied, votes = np.zeros(high - low, np.bool_), np.zeros(NAMES_OF_A_UNIT, np.float32)
         if (before := earlier.open()) is not None:
             _copy_unchanged(before, out, copied)
-        _summarise(profiles.open(), out, np.flatnonzero(~copied), tally, np.zeros((3, CHANNEL_COUNT)), votes)
+        opened, chosen = profiles.open(), np.flatnonzero(~copied)
+        sample = gather(opened.vectors, sample_of(out, chosen[np.diff(part.bounds)[chosen] > 1])[1])
+        _summarise(opened, sample, out, chosen, tally, np.zeros((3, CHANNEL_COUNT)), votes)
         end += places[0]
 
 
@@ -144,19 +177,22 @@ def _copy_unchanged(earlier: Units, units: Units, copied: Bools) -> None:
 
 
 @kernel
-def _summarise(profiles: Profiles, units: Units, chosen: Longs, tally: Tally, room: Doubles, votes: Floats) -> None:
+def _summarise(
+    profiles: Profiles, sample: Bags, units: Units, chosen: Longs, tally: Tally, room: Doubles, votes: Floats
+) -> None:
+    """`sample` has the vectors of the mentions that stand for each unit of several."""
+    row = np.int64(0)
     for unit in chosen:
         size = units.groups.bounds[unit + 1] - units.groups.bounds[unit]
         count, features = min(size, SAMPLE), units.features[unit]
         features[LOG_SIZE] = math.log(min(size, _LARGEST_KNOWN))
         reset(tally, count)
-        inside, volume, entries = 0.0, 1e-9, 0
+        inside, volume = 0.0, 1e-9
         for number in range(count):
             mention = sampled(units.groups, unit, number)
             for column in range(profiles.features.shape[1]):
                 features[MEANS + column] += profiles.features[mention, column] / count
             add(tally, profiles.name[mention], float(1.0 + profiles.features[mention, 0]))
-            entries += profiles.vectors.end[mention] - profiles.vectors.start[mention]
             for k in range(profiles.namesakes.rows.shape[1] if size > 1 else 0):
                 similarity = profiles.namesakes.similarity[mention, k]
                 volume += similarity
@@ -173,23 +209,26 @@ def _summarise(profiles: Profiles, units: Units, chosen: Longs, tally: Tally, ro
             for channel in range(CHANNEL_COUNT):
                 units.lengths[unit, channel] = profiles.lengths[sampled(units.groups, unit, count - 1), channel] > 0
         else:
-            reset(tally, entries // 3)
-            _add_up(profiles, units, unit, count, tally, room)
+            reset(tally, (sample.bounds[row + count] - sample.bounds[row]) // 3)
+            _add_up(profiles, sample, row, units, unit, count, tally, room)
+            row += count
             _keep_heaviest(tally, units.vectors, unit)
 
 
 @helper
-def _add_up(profiles: Profiles, units: Units, unit: int, count: int, tally: Tally, room: Doubles) -> None:
+def _add_up(
+    profiles: Profiles, sample: Bags, row: Integer, units: Units, unit: int, count: int, tally: Tally, room: Doubles
+) -> None:
     """Leave the sum of the mentions' vectors in `tally`, with each channel scaled to length 1."""
-    vectors, crossed, holders, scale = profiles.vectors, room[0], room[1], room[2]
+    crossed, holders, scale = room[0], room[1], room[2]
     for channel in range(CHANNEL_COUNT):
         crossed[channel] = holders[channel] = 0.0
     for number in range(count):
         mention = sampled(units.groups, unit, number)
         for channel in range(CHANNEL_COUNT):
             holders[channel] += profiles.lengths[mention, channel] > 0
-        for entry in range(vectors.start[mention], vectors.end[mention]):
-            term, value = vectors.terms[entry], float(vectors.values[entry])
+        for entry in range(sample.bounds[row + number], sample.bounds[row + number + 1]):
+            term, value = sample.terms[entry], float(sample.counts[entry])
             earlier = tally.sums[add(tally, term, value)] - value
             if earlier > 1e-6:
                 crossed[term >> TERM_BITS] += 2.0 * earlier * value

@@ -15,13 +15,14 @@ from homonym.coref.ranges import marked
 from homonym.coref.scoring.confidence import score_features
 from homonym.coref.scoring.factors import Layers, chances
 from homonym.coref.search.run import Found
+from homonym.coref.state.segments import Verdicts
 from homonym.coref.state.settings import weights_of
-from homonym.coref.state.stored import State, Verdicts
+from homonym.coref.state.stored import State
 from homonym.errors import HomonymWarning
-from homonym.kernels.compiled import Bytes, Floats, Longs
+from homonym.kernels.compiled import Bytes, Doubles, Floats, Longs
 from homonym.runtime.progress import progress
 from homonym.runtime.workspace import Workspace
-from homonym.storage.tables import Ragged, take
+from homonym.storage.tables import Ragged
 
 
 class Answers(NamedTuple):
@@ -34,12 +35,20 @@ class Answers(NamedTuple):
 
 
 def answer(
-    state: State, found: Found, rows: Longs | None, explain_from: tuple[Vectors, Floats] | None, space: Workspace
+    state: State,
+    found: Found,
+    rows: Longs | None,
+    sizes: Doubles | None,
+    explain_from: tuple[Vectors, Floats] | None,
+    space: Workspace,
 ) -> tuple[Longs, Answers]:
-    """Every mention's cluster id, and the answers for the run's own mentions, which are at `rows` of the state."""
+    """Every mention's cluster id, and the answers for the run's own mentions, which are at `rows` of the state.
+
+    In an excerpt, `sizes` are how many mentions each stands for.
+    """
     weights, mentions = weights_of(state.settings, None), state.corpus.mentions
     calibration = weights and weights.calibration
-    ids, answers = space.call(_answer, found, state.verdicts, state.generation, mentions, calibration, rows)
+    ids, answers = space.call(_answer, found, state.verdicts, state.generation, mentions, calibration, rows, sizes)
     if explain_from is None or not len(answers.ids):
         return ids, answers
     if weights is None:
@@ -50,8 +59,8 @@ def answer(
     with progress("Explaining"):
         clustered = Clustered(mentions, state.corpus.vocabularies[0].open(), ids, tied)
         indexed = with_meanings(index_mentions(mentions, *explain_from, wanted, space), state.encoded, mentions, space)
-        reasons = explain(indexed, clustered, weights, wanted, space)
-    return ids, answers._replace(explanations=reasons if rows is None else space.call(take, reasons, rows))
+        reasons = explain(indexed, clustered, weights, rows, space)
+    return ids, answers._replace(explanations=reasons)
 
 
 def _answer(
@@ -61,8 +70,9 @@ def _answer(
     mentions: Mentions,
     calibration: Layers | None,
     rows: Longs | None,
+    sizes: Doubles | None,
 ) -> tuple[Longs, Answers]:
-    ids = cluster_ids(found.labels, verdicts.key, verdicts.cluster, generation)
+    ids = cluster_ids(found.labels, verdicts.key, verdicts.cluster, generation, sizes)
     if calibration is None:  # the poster's methods give each mention's log-odds
         scores = expit(found.confidence)
     else:

@@ -9,7 +9,7 @@ import numpy as np
 
 from homonym.coref.clusters.identity import id_text
 from homonym.coref.mentions.contexts import Mentions, Vocabulary
-from homonym.coref.mentions.vectors import HASH_MASK, TERM_BITS, WORDS, Vectors
+from homonym.coref.mentions.vectors import HASH_MASK, TERM_BITS, WORDS, Vectors, gather
 from homonym.coref.ranges import Groups, group, spans
 from homonym.kernels.compiled import Bytes, Ints, Longs
 from homonym.names.finding.documents import TYPES
@@ -21,7 +21,6 @@ from homonym.storage.tables import (
     group_rows,
     look_up,
     owners,
-    positions,
     ranks,
     take,
     to_strings,
@@ -96,11 +95,10 @@ def _telling_words(clusters: Groups, vectors: Vectors, vocabulary: Vocabulary) -
     """The heaviest words of each cluster's summed TF-IDF vector."""
     sizes, cluster = np.diff(clusters.bounds), owners(clusters.bounds)
     sampled = ranks(clusters.bounds) % (sizes[cluster] // _SAMPLE + 1) == 0
-    start, end = vectors.start[clusters.members[sampled]], vectors.end[clusters.members[sampled]]
-    entries, owner = positions(start, end), np.repeat(cluster[sampled], end - start)
-    kept = vectors.terms[entries] >> TERM_BITS == WORDS
-    cells, cell = np.unique(owner[kept] << TERM_BITS | vectors.terms[entries[kept]], return_inverse=True)
-    weights = np.bincount(cell, vectors.values[entries[kept]])
+    bounds, terms, values = gather(vectors, clusters.members[sampled])
+    kept, owner = terms >> TERM_BITS == WORDS, np.repeat(cluster[sampled], np.diff(bounds))
+    cells, cell = np.unique(owner[kept] << TERM_BITS | terms[kept], return_inverse=True)
+    weights = np.bincount(cell, values[kept])
     order = np.lexsort((-weights, cells >> TERM_BITS))
     order = order[ranks(group_bounds(cells[order] >> TERM_BITS)) < _TELLING_WORDS]
     words = spell_words(vocabulary, cells[order] & HASH_MASK)

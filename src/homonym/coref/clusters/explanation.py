@@ -2,7 +2,7 @@
 
 import functools
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from homonym.coref.clusters.describe import name_clusters, spell_words
 from homonym.coref.clusters.identity import id_text
 from homonym.coref.mentions.contexts import Mentions, Vocabulary
 from homonym.coref.mentions.vectors import TERM_BITS, WORDS
+from homonym.coref.ranges import marked
 from homonym.coref.scoring.factors import Layers, Weights, chances, log_odds
 from homonym.coref.scoring.features import Pairs, encoded_cosines, without_context, without_documents
 from homonym.coref.search import cuts
@@ -23,12 +24,13 @@ from homonym.coref.search.pairs import UNITS_PER_TASK, Level, pairs_of
 from homonym.kernels.compiled import Bools, Floats, Ints, Longs
 from homonym.records import Mention
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away
-from homonym.storage.tables import Ragged, concatenate, from_strings, look_up, take, to_strings
+from homonym.storage.tables import Ragged, from_strings, look_up, take, to_strings
 
 Reason = dict[str, Any]
 
 _SIGNALS = ("cluster_name", "cluster_documents", "cluster_context", "cluster_chain", "closest_cluster")
 _WORDS_SHOWN = 5
+_MENTIONS_AT_A_TIME = 20_000
 
 
 class Clustered(NamedTuple):
@@ -38,8 +40,11 @@ class Clustered(NamedTuple):
     tied: Bools  # by a must_link
 
 
-def explain(indexed: MentionIndex, clustered: Clustered, weights: Weights, wanted: Bools, space: Workspace) -> Ragged:
-    """Each mention's reasons, as JSON. Only those of the `wanted` are worked out."""
+def explain(
+    indexed: MentionIndex, clustered: Clustered, weights: Weights, rows: Longs | None, space: Workspace
+) -> Ragged:
+    """The reasons of the mentions at `rows`, or of all, as JSON."""
+    wanted = space.call(marked, len(clustered.ids), rows)
     one_bearer = space.call(chances, weights.bearers, indexed.usage)
     chains, names = (
         space.call(_chains, indexed, clustered.ids),
@@ -53,9 +58,10 @@ def explain(indexed: MentionIndex, clustered: Clustered, weights: Weights, wante
         level = Level(indexed, one_bearer, units, space.call(_agenda, cut, units, len(one_bearer)))
         task = functools.partial(_explain, space.share(level), shared, weights.factor, space.bulk_folder, size)
         parts += space.executor.map(task, range(0, len(cut.home), size))
-    reasons = space.call(_by_mention, parts, chains.of_mention)
+    explained, reasons = space.stack(parts)
     discard(parts)
-    return reasons
+    place = space.call(_places, explained, chains.of_mention, rows)
+    return space.by_rows(_by_mention, len(place), _MENTIONS_AT_A_TIME, reasons, place)[0]
 
 
 def replace_reasons(mention: Mention, reasons: list[Reason]) -> None:
@@ -188,10 +194,11 @@ def _shared_words(level: Level, first: int, second: int) -> Ints:
     return np.asarray(terms[terms >> TERM_BITS == WORDS][:_WORDS_SHOWN])
 
 
-def _by_mention(parts: Sequence[Shared[tuple[Longs, Ragged]]], chain: Longs) -> Ragged:
-    # Copies, since each map holds a file open.
-    opened = [(np.array(chains), Ragged(*map(np.array, reasons))) for chains, reasons in map(Shared.open, parts)]
-    chains = np.concatenate([chains for chains, _ in opened])
-    reasons, order = concatenate([*(reasons for _, reasons in opened), from_strings(["[]"])]), np.argsort(chains)
-    by_mention: Ragged = take(reasons, np.append(order, len(order))[look_up(chains[order], chain)])
-    return by_mention
+def _by_mention(rows: slice, reasons: Ragged, place: Longs) -> tuple[Ragged]:
+    return (take(reasons, place[rows]),)
+
+
+def _places(chains: Longs, chain: Longs, rows: Longs | None) -> Longs:
+    """Of each of these mentions' chains among the explained ones."""
+    order = np.argsort(chains)
+    return order[look_up(chains[order], chain if rows is None else chain[rows])]

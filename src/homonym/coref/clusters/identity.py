@@ -7,7 +7,7 @@ import numpy as np
 
 from homonym.coref.clusters.constraints import references
 from homonym.coref.mentions.contexts import Mentions
-from homonym.kernels.compiled import Ints, Longs
+from homonym.kernels.compiled import Doubles, Ints, Longs
 from homonym.storage.tables import group_bounds, ranks
 
 NO_ID = -1
@@ -26,15 +26,18 @@ def mention_keys(mentions: Mentions) -> Longs:
     return keys
 
 
-def cluster_ids(labels: Ints | Longs, keys: Longs, previous: Longs, generation: int) -> Longs:
+def cluster_ids(
+    labels: Ints | Longs, keys: Longs, previous: Longs, generation: int, sizes: Doubles | None = None
+) -> Longs:
     """Each mention's cluster id. An earlier id follows most of its mentions; if several do, the largest part's stays.
 
     A new id is a digest of the cluster's mentions and the state's generation, so no id comes back for another cluster.
+    `sizes` are how many mentions each stands for.
     """
     ids = np.zeros(int(labels.max(initial=-1)) + 1, np.int64)
     np.add.at(ids, labels, _mix(keys))
     ids = _mix(ids + generation)
-    old, new, counts = _overlaps(previous, labels)
+    old, new, counts = _overlaps(previous, labels, sizes)
     order = np.argsort(-counts, kind="stable")
     successors = order[np.sort(np.unique(old[order], return_index=True)[1])]
     winners = successors[np.unique(new[successors], return_index=True)[1]]
@@ -60,10 +63,11 @@ def list_changes(before: Longs, previous: Longs, ids: Longs, mentions: Mentions)
     return changes + [{"change": "removal", "cluster": id_text(source), "into": [], "moved": []} for source in gone]
 
 
-def _overlaps(previous: Longs, labels: Ints | Longs) -> tuple[Longs, Longs, Longs]:
+def _overlaps(previous: Longs, labels: Ints | Longs, sizes: Doubles | None = None) -> tuple[Longs, Longs, Longs]:
     known = previous != NO_ID
     (old, old_row), (new, new_row) = (np.unique(column[known], return_inverse=True) for column in (previous, labels))
-    cells, counts = np.unique(old_row * len(new) + new_row, return_counts=True)
+    cells, cell = np.unique(old_row * len(new) + new_row, return_inverse=True)
+    counts = np.bincount(cell, None if sizes is None else sizes[known]).round().astype(np.int64)
     return old[cells // max(len(new), 1)], new[cells % max(len(new), 1)], counts
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from homonym.coref.mentions.contexts import Mentions, Vocabulary, extract
-from homonym.coref.mentions.vectors import Bags, Vectors, WordWeights, weigh, weigh_words
+from homonym.coref.mentions.vectors import Bags, Vectors, WordWeights, gather, weigh, weigh_words
 from homonym.coref.ranges import Groups, group
 from homonym.kernels.compiled import Floats, Ints, Longs
 from homonym.names.finding.documents import read_documents
@@ -92,9 +92,13 @@ def select(table: T, rows: Longs) -> T:
     return type(table)(*(take(column, rows) for column in table))
 
 
+def join_bags(parts: Sequence[Bags]) -> Bags:
+    bounds, terms = concatenate([Ragged(part.bounds, part.terms) for part in parts])
+    return Bags(bounds, terms, np.concatenate([part.counts for part in parts]))
+
+
 def select_bags(bags: Bags, rows: Longs) -> Bags:
-    terms, counts = (take(Ragged(bags.bounds, column), rows) for column in (bags.terms, bags.counts))
-    return Bags(terms.bounds, terms.values, counts.values)
+    return gather(bags.as_vectors(), rows)
 
 
 def merge_vocabularies(parts: Sequence[Shared[Vocabulary]], space: Workspace) -> Vocabulary:

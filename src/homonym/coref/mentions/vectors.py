@@ -1,6 +1,7 @@
 """Sparse mention vectors. Each kind of term is a channel, which is scaled to unit length on its own."""
 
 import functools
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,8 +14,9 @@ from homonym.kernels.hash_table import Tally, add, find, new_tally
 from homonym.learn.features import FOR, Feature
 from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
 from homonym.names.spans import token_facts
+from homonym.runtime.pages import relieve
 from homonym.runtime.workspace import Shared, Sink, Workspace
-from homonym.storage.tables import bounds_of
+from homonym.storage.tables import bounds_of, group_bounds
 from homonym.text.tokens import tokenize_ranges
 
 # A state lists its channels by name. A term's hash depends on its channel's number, so a new channel goes last.
@@ -39,6 +41,7 @@ HASH_MASK = (1 << TERM_BITS) - 1
 _UNSEEN_MENTIONS = 50
 _RAREST = 2000.0  # one in so many; anything rarer would lie outside what the weights were fitted on
 _MENTIONS_PER_TASK = 20_000
+_WINDOW_BITS = 21  # of entries
 
 
 class Bags(NamedTuple):
@@ -47,6 +50,9 @@ class Bags(NamedTuple):
     bounds: Longs
     terms: Ints
     counts: Floats
+
+    def as_vectors(self) -> "Vectors":
+        return Vectors(self.bounds[:-1], self.bounds[1:], self.terms, self.counts)
 
 
 class Vectors(NamedTuple):
@@ -78,6 +84,19 @@ def weigh_words(characters: UInts, start: Longs, end: Longs) -> Floats:
     tokens = tokenize_ranges(characters, start, end)
     frequency = token_facts(characters, tokens, tokens.bounds[:-1]) >> FREQUENCY_SHIFT
     return (1 - frequency / (MOST_FREQUENT + 1)).astype(np.float32)
+
+
+def gather(vectors: Vectors, rows: Ints | Longs, room: tuple[Ints, Floats] | None = None) -> Bags:
+    """A copy of some rows. They are read a window at a time, so that few pages of a mapped file are resident."""
+    start, end = vectors.start[rows], vectors.end[rows]
+    if start.min(initial=0) < 0 or end.max(initial=0) > len(vectors.terms) or (end < start).any():
+        raise IndexError("a row lies outside its array")
+    bounds, order = bounds_of(end - start), np.argsort(start)
+    out = Bags(bounds, *(room or (np.empty(bounds[-1], np.int32), np.empty(bounds[-1], np.float32))))
+    for low, high in itertools.pairwise(group_bounds(start[order] >> _WINDOW_BITS).tolist()):
+        _copy(Vectors(start, end, vectors.terms, vectors.values), order[low:high], out)
+        relieve(vectors.terms, vectors.values)
+    return out
 
 
 def weigh(bags: Bags, blocks: Groups, words: WordWeights | None, space: Workspace) -> tuple[Vectors, Floats]:
@@ -120,8 +139,22 @@ def _weigh_blocks(
         sinks[1].rows(first, last) as values,
         sinks[2].rows(bounds[0], bounds[-1]) as lengths,
     ):
-        out = Bags(places[bounds[0] : bounds[-1] + 1] - first, terms, values)
-        _weigh(bags, Groups(bounds, blocks.members), discounts, frequency, out, lengths, np.zeros(CHANNEL_COUNT))
+        out = gather(bags.as_vectors(), blocks.members[bounds[0] : bounds[-1]], (terms, values))
+        _weigh(bounds - bounds[0], discounts, frequency, out, lengths, np.zeros(CHANNEL_COUNT))
+
+
+@kernel
+def _copy(vectors: Vectors, rows: Longs, out: Bags) -> None:
+    for row in rows:
+        low, high, place = vectors.start[row], vectors.end[row], out.bounds[row]
+        terms, values, to_terms, to_values = (
+            vectors.terms[low:],
+            vectors.values[low:],
+            out.terms[place:],
+            out.counts[place:],
+        )
+        for entry in range(high - low):
+            to_terms[entry], to_values[entry] = terms[entry], values[entry]
 
 
 @kernel
@@ -131,19 +164,14 @@ def _fill_table(words: WordWeights, discounts: Tally) -> None:
 
 
 @kernel
-def _weigh(
-    bags: Bags, blocks: Groups, discounts: Tally, frequency: Ints, out: Bags, lengths: Floats, squares: Doubles
-) -> None:
-    for block in range(len(blocks.bounds) - 1):
-        low, high = blocks.bounds[block] - blocks.bounds[0], blocks.bounds[block + 1] - blocks.bounds[0]
+def _weigh(blocks: Longs, discounts: Tally, frequency: Ints, out: Bags, lengths: Floats, squares: Doubles) -> None:
+    for block in range(len(blocks) - 1):
+        low, high = blocks[block], blocks[block + 1]
         mask = 4095  # it depends on the block alone, and so do the terms that share a count by chance
         while mask < 16 * (out.bounds[high] - out.bounds[low]) and mask + 1 < len(frequency):
             mask = 2 * mask + 1
-        for row in range(low, high):
-            shift = bags.bounds[blocks.members[blocks.bounds[0] + row]] - out.bounds[row]
-            for entry in range(out.bounds[row], out.bounds[row + 1]):
-                out.terms[entry], out.counts[entry] = bags.terms[entry + shift], bags.counts[entry + shift]
-                frequency[out.terms[entry] & mask] += 1
+        for entry in range(out.bounds[low], out.bounds[high]):
+            frequency[out.terms[entry] & mask] += 1
         for row in range(low, high):
             _weigh_row(out, row, high - low, discounts, frequency, mask, lengths, squares)
         for entry in range(out.bounds[low], out.bounds[high]):

@@ -17,7 +17,7 @@ from homonym.coref.blocking.collection import (
     MentionIndex,
 )
 from homonym.coref.blocking.names import NAME_FEATURES, RIVAL_FEATURES
-from homonym.coref.blocking.units import COHESION, MEANS, UNIT_FEATURES, Units
+from homonym.coref.blocking.units import COHESION, MEANS, UNIT_FEATURES, Gathered, Units
 from homonym.coref.mentions.vectors import (
     CHANNEL_COUNT,
     CHANNELS,
@@ -26,10 +26,9 @@ from homonym.coref.mentions.vectors import (
     NAME,
     TERM_BITS,
     WORDS,
-    Vectors,
+    Bags,
     per_channel,
 )
-from homonym.coref.ranges import Groups
 from homonym.coref.scoring.meanings import MEANING_FEATURES, OF_CONTEXTS, describe_meanings
 from homonym.coref.scoring.names import NAME_PAIR_FEATURES, NAME_SCALE, align_pairs, compare_other_names
 from homonym.kernels.compiled import Floats, Integer, Ints, Longs, helper, kernel
@@ -108,7 +107,13 @@ def features_of(indexed: MentionIndex) -> tuple[Feature, ...]:
 
 
 def describe_pairs(
-    indexed: MentionIndex, one_bearer: Floats, units: Units, lists: Shortlists, places: tuple[Longs, ...], room: Floats
+    indexed: MentionIndex,
+    one_bearer: Floats,
+    units: Units,
+    gathered: Gathered,
+    lists: Shortlists,
+    places: tuple[Longs, ...],
+    room: Floats,
 ) -> Pairs:
     """The pairs at these rows and places of the lists. Their features are the first rows of `room`."""
     rows, columns = (np.ascontiguousarray(axis) for axis in places)
@@ -116,7 +121,8 @@ def describe_pairs(
     others = np.where(lists.candidates >= 0, units.names[lists.candidates, 0], -1)
     aligned = align_pairs(indexed.names, units.names[lists.owners, :1], others)
     measures = np.zeros((*lists.candidates.shape, _MEASURES), np.float32)
-    _measure((units.vectors, indexed.profiles.vectors), units.groups, units.lengths, lists, new_tally(1024), measures)
+    of_vectors = gathered.rows[np.searchsorted(gathered.units, np.column_stack([lists.owners, lists.candidates]))]
+    _measure(gathered.vectors, of_vectors, units.lengths, lists, new_tally(1024), measures)
     measures[:, :, _NAME] = aligned.agreement[aligned.rows] * (others >= 0)
     _compare(lists, measures, rows, columns, units.lengths, out)
     _add_sides(both, units, indexed.usage, one_bearer, indexed.names.counts, out)
@@ -160,25 +166,22 @@ def _cleared(features: Floats, names: list[str]) -> Floats:
 
 
 @kernel
-def _measure(
-    vectors: tuple[Vectors, Vectors], groups: Groups, lengths: Floats, lists: Shortlists, tally: Tally, out: Floats
-) -> None:
-    """`vectors` has those of the units, and those of the mentions, which units of one mention use."""
+def _measure(vectors: Bags, places: Longs, lengths: Floats, lists: Shortlists, tally: Tally, out: Floats) -> None:
+    """`places` has the row of the vectors for each list's owner, and then for its candidates."""
+    bounds, terms, values = vectors
     for row in range(len(out)):
         for k in range(-1, out.shape[1]):
             unit = lists.owners[row] if k < 0 else lists.candidates[row, k]
             if unit < 0:
                 break
-            single = np.int64(groups.bounds[unit + 1] - groups.bounds[unit] == 1)
-            starts, ends, terms, values = vectors[single]
-            place = groups.members[groups.bounds[unit]] if single else unit
+            start, end = bounds[places[row, k + 1]], bounds[places[row, k + 1] + 1]
             if k < 0:
-                reset(tally, ends[place] - starts[place])
-                for entry in range(starts[place], ends[place]):
+                reset(tally, end - start)
+                for entry in range(start, end):
                     add(tally, terms[entry], values[entry])
                 continue
             measures = out[row, k]
-            for entry in range(starts[place], ends[place]):
+            for entry in range(start, end):
                 own = tally.sums[find(tally, terms[entry])]
                 if own > 0.0:
                     measures[terms[entry] >> TERM_BITS] += own * values[entry]

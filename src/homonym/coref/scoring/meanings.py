@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from homonym.coref.blocking.candidates import Shortlists
-from homonym.coref.blocking.meanings import Meanings, contexts_of, dots, links_by_meaning, sample_of
-from homonym.coref.blocking.units import Units
+from homonym.coref.blocking.meanings import Meanings, contexts_of, dots, links_by_meaning
+from homonym.coref.blocking.units import Units, sample_of
 from homonym.coref.scoring.names import NAME_SCALE
 from homonym.kernels.compiled import Doubles, Floats, Ints, Longs
 from homonym.learn.features import EITHER, FOR, Feature

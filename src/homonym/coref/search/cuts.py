@@ -13,6 +13,7 @@ from homonym.storage.tables import bounds_of, group_bounds, ranks
 _DOUBTFUL = 2.2  # log-odds; what joined its cluster more surely than this is left there
 _LEAST_CHAINS = 3  # between two, there is nothing to decide that was not decided before
 _SMOOTHING_STEPS = 12
+_MENTIONS_AT_A_TIME = 50_000
 
 
 class Cut(NamedTuple):
@@ -90,13 +91,20 @@ def _doubtful(chains: Chains, confidence: Floats) -> Bools:
 def _links(indexed: MentionIndex, chains: Chains, mentions: Longs) -> csr_array:
     """From these mentions' chains to the others of their cluster."""
     mentions = mentions[np.argsort(chains.of_mention[mentions], kind="stable")]
-    source, parts = chains.of_mention[mentions], []
-    for rows, similarity in indexed.profiles.namesakes, indexed.local:
-        target = chains.of_mention.astype(np.int32)[rows[mentions]]
-        inside = (chains.cluster[target] == chains.cluster[source, None]) & (target != source[:, None])
-        bounds = bounds_of(np.bincount(source, inside.sum(axis=1), len(chains.sizes)).astype(np.int64))
-        parts.append(csr_array((similarity[mentions][inside], target[inside], bounds), (len(chains.sizes),) * 2))
-    return csr_array(parts[0] + np.float32(0.2) * parts[1])
+    chain, count = chains.of_mention.astype(np.int32), len(chains.sizes)
+
+    def table(rows: Ints, similarity: Floats) -> csr_array:
+        pieces = []
+        for some in np.array_split(mentions, len(mentions) // _MENTIONS_AT_A_TIME + 1):
+            source, target = chain[some, None], chain[rows[some]]
+            inside = (chains.cluster[target] == chains.cluster[source]) & (target != source)
+            pieces.append((similarity[some][inside], target[inside], inside.sum(axis=1, dtype=np.uint8)))
+        values, targets, counts = map(np.concatenate, zip(*pieces, strict=True))
+        bounds = bounds_of(np.bincount(chain[mentions], counts, count).astype(np.int64))
+        # SciPy would widen the targets to the bounds' type.
+        return csr_array((values, targets, bounds.astype(np.int32 if bounds[-1] < 2**30 else np.int64)), (count, count))
+
+    return csr_array(table(*indexed.profiles.namesakes) + np.float32(0.2) * table(*indexed.local))
 
 
 def _cut(chains: Chains, part: Longs | Bools, loose: Bools) -> Cut:

@@ -18,7 +18,7 @@ from homonym.infer.partition_moves import Proposals, sample
 from homonym.infer.partition_state import Problem, no_rows, restrict, rows_of
 from homonym.infer.rounds import Chain, Outcome, Plan, Step, Task, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
-from homonym.kernels.compiled import Doubles, Ints, Longs
+from homonym.kernels.compiled import Doubles, Floats, Ints, Longs
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away
 
 # Factors are log-odds for each pair of mentions. A pair without one repels, or one stray edge would join two entities.
@@ -64,18 +64,22 @@ def graph_of(factors: Factors, cut: Cut, threshold: float, apart: Longs) -> tupl
     def symmetric(first: Ints, second: Ints, values: NDArray[Any]) -> csr_array:
         kept = involved[first] & involved[second]
         half = coo_array((values[kept], (local[first[kept]], local[second[kept]])), (len(chosen),) * 2).tocsr()
+        del values
         return csr_array(half + half.T)
 
     # Two units may each have scored the other. The imaginary part counts the scores, for their mean.
-    margins = (factors.log_odds - np.float32(threshold)).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
-    edges = symmetric(factors.first, factors.second, margins + np.complex64(1j))
-    means = edges.data.real / edges.data.imag + _REPULSION
-    weights = means * sizes[edges.indices] * np.repeat(sizes, np.diff(edges.indptr))
-    edges = csr_array((weights, edges.indices, edges.indptr), edges.shape)
+    edges = symmetric(factors.first, factors.second, _margins(factors.log_odds, threshold) + np.complex64(1j))
+    edges.data = edges.data.real / edges.data.imag + _REPULSION
+    edges.data = edges.data * sizes[edges.indices]
+    edges.data *= np.repeat(sizes, np.diff(edges.indptr))
     if len(apart):
         first, second = cut.labels[apart].T
-        edges = csr_array(edges + symmetric(first, second, np.full(len(first), -1e3 * (abs(weights).sum() + 1))))
+        edges = csr_array(edges + symmetric(first, second, np.full(len(first), -1e3 * (abs(edges.data).sum() + 1))))
     return chosen, new_graph(edges, sizes, _REPULSION), local[cut.home[chosen]].astype(np.int64)
+
+
+def _margins(log_odds: Floats, threshold: float) -> Floats:
+    return (log_odds - np.float32(threshold)).clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS)
 
 
 def anneal(graph: Graph, state: Longs, tasks: int, seed: int, space: Workspace) -> Longs:

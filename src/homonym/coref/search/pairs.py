@@ -9,13 +9,14 @@ import numpy as np
 
 from homonym.coref.blocking.candidates import Agenda, most_candidates, shortlist, still_open
 from homonym.coref.blocking.collection import MentionIndex
-from homonym.coref.blocking.units import Units
+from homonym.coref.blocking.units import Units, gather_units
 from homonym.coref.scoring.factors import Layers, log_odds
 from homonym.coref.scoring.features import Pairs, describe_pairs, features_of
 from homonym.kernels.compiled import Floats, Ints
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away
+from homonym.storage.tables import distinct
 
-UNITS_PER_TASK, _UNITS_PER_STEP = 4000, 250
+UNITS_PER_TASK, _UNITS_PER_GATHERING, _UNITS_PER_STEP = 4000, 2000, 250
 
 
 class Level(NamedTuple):
@@ -54,10 +55,20 @@ def pairs_of(level: Level, start: int, stop: int) -> Iterator[Pairs]:
     room = np.empty(
         (min(_UNITS_PER_STEP, len(owners)) * most_candidates(indexed), len(features_of(indexed))), np.float32
     )
-    for low in range(0, len(owners), _UNITS_PER_STEP):
-        lists = shortlist(indexed, units, agenda, owners[low : low + _UNITS_PER_STEP])
-        lists, wanted = still_open(lists, units, agenda)
-        yield describe_pairs(indexed, one_bearer, units, lists, wanted.nonzero(), room)
+    for some in _in_pieces(owners, _UNITS_PER_GATHERING):
+        steps = [
+            still_open(shortlist(indexed, units, agenda, few), units, agenda)
+            for few in _in_pieces(some, _UNITS_PER_STEP)
+        ]
+        listed = np.concatenate([column.ravel() for lists, _ in steps for column in lists[:2]])
+        gathered = gather_units(indexed.profiles, units, distinct(listed[listed >= 0]))
+        for lists, wanted in steps:
+            yield describe_pairs(indexed, one_bearer, units, gathered, lists, wanted.nonzero(), room)
+        del gathered
+
+
+def _in_pieces(owners: Ints, size: int) -> Iterator[Ints]:
+    return (owners[low : low + size] for low in range(0, len(owners), size))
 
 
 def _score(

@@ -14,8 +14,9 @@ from homonym.coref.clusters.constraints import Constraints, obey
 from homonym.coref.clusters.identity import NO_ID
 from homonym.coref.mentions.vectors import Vectors
 from homonym.coref.search import levels, poster
+from homonym.coref.state.segments import Verdicts
 from homonym.coref.state.settings import Choices, weights_of
-from homonym.coref.state.stored import State, Verdicts
+from homonym.coref.state.stored import State
 from homonym.infer.rounds import Chain, Plan, Report, run_rounds
 from homonym.infer.schedule import Schedule, Stopping
 from homonym.kernels.compiled import Bools, Bytes, Floats, Ints, Longs

@@ -13,7 +13,8 @@ from homonym.coref.mentions.contexts import Mentions
 from homonym.coref.mentions.corpus import Corpus, join, select, select_bags
 from homonym.coref.mentions.vectors import Bags
 from homonym.coref.ranges import spans
-from homonym.coref.state.stored import State, Verdicts
+from homonym.coref.state.segments import Verdicts
+from homonym.coref.state.stored import State
 from homonym.errors import HomonymWarning, InputError
 from homonym.kernels.compiled import Bools, Longs
 from homonym.runtime.workspace import Shared, Workspace, discard, put_away

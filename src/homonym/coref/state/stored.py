@@ -1,7 +1,9 @@
 """A clustering that later runs add to, and its folder. It keeps terms and names, but no text."""
 
 import contextlib
+import itertools
 import json
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,19 +17,32 @@ from homonym.coref.mentions.contexts import LONGEST_NAME, Mentions, Vocabulary, 
 from homonym.coref.mentions.corpus import Corpus
 from homonym.coref.mentions.vectors import CHANNELS, Bags
 from homonym.coref.search.levels import NO_FACTOR
+from homonym.coref.state.index import Bearers, Index, Parts, Postings
+from homonym.coref.state.segments import (
+    Revisions,
+    Segment,
+    Verdicts,
+    joined,
+    lasting,
+    no_revisions,
+    row_bounds,
+    with_index,
+)
 from homonym.errors import ModelError
-from homonym.kernels.compiled import Floats, Longs
+from homonym.runtime.pages import sheddable
 from homonym.runtime.workspace import Shared, Workspace
 from homonym.storage.files import PathLike
+from homonym.storage.migration import Arrays
 from homonym.storage.store import MANIFEST, Kind, Stored, check_replaceable, damaged, locked, open_store, write_store
-from homonym.storage.tables import Ragged, cut, distinct, flatten, to_strings, unflatten
+from homonym.storage.tables import Ragged, Table, cut, distinct, flatten, to_strings, unflatten
 
 _MOST_TERMS_PER_MENTION = 1000
 _ROWS_AT_A_TIME = 100_000
+_LEAST_INDEXED = 20_000  # mentions; fewer are read whole as quickly
 _CHANNEL_NAMES = [channel.name for channel in CHANNELS]
 _STRINGS = ("text", "name", "document_id", "own_type")
 
-_LAYOUT = {
+_SEGMENT_LAYOUT = {
     **{f"mentions.{name}": "i8 mentions" for name in ("document", "start", "end", "exact")},
     **{f"mentions.{name}.bounds": "i8 mentions+1" for name in _STRINGS},
     **{f"mentions.{name}.values": f"u1 {name}" for name in _STRINGS},
@@ -42,20 +57,46 @@ _LAYOUT = {
     "verdicts.cluster": "i8 mentions",
     "verdicts.confidence": "f4 mentions",
     "verdicts.best": "f4 mentions",
-    "constraints.together": "i8 together 2",
-    "constraints.apart": "i8 apart 2",
 }
+_REVISIONS_LAYOUT = {
+    **{f"revisions.{name}": "i8 revised" for name in ("rows", "cluster")},
+    **{f"revisions.{name}": "f4 revised" for name in ("confidence", "best")},
+}
+_INDEX_LAYOUT = {
+    **{f"lookup.{table}.{name}": f"i8 {table}" for table in ("known", "clusters") for name in Postings._fields},
+    "lookup.bearers.names": "i8 groups",
+    "lookup.bearers.bounds": "i8 groups+1",
+    "lookup.bearers.rows": "i8 mentions",
+    "lookup.parts.terms": "i4 parts",
+    "lookup.parts.names": "i8 parts",
+    "lookup.parts.weights": "f4 parts",
+}
+_LAYOUT = {"constraints.together": "i8 together 2", "constraints.apart": "i8 apart 2"}
 _ENCODED_LAYOUT = {
     **{f"encoded.{book}.keys": f"i8 encoded_{book}" for book in Encoded._fields},
     **{f"encoded.{book}.codes": f"i1 encoded_{book} width" for book in Encoded._fields},
 }
 
 
+def _prefix(segment: int) -> str:
+    return f"segment{segment}." if segment else ""
+
+
+def _prefixes(stored: Stored) -> list[str]:
+    later = itertools.takewhile(lambda prefix: f"{prefix}bags.terms" in stored.arrays, map(_prefix, itertools.count(1)))
+    return ["", *later]
+
+
 def _check(stored: Stored) -> None:
     settings, generation = stored.metadata.get("settings"), stored.metadata.get("generation")
     if not isinstance(settings, dict) or type(generation) is not int or not 0 <= generation < 1 << 32:
         raise damaged(stored.folder, "its settings make no sense")
-    stored.check_layout(_LAYOUT | _ENCODED_LAYOUT if "encoder" in settings else _LAYOUT)
+    layout = _LAYOUT | _ENCODED_LAYOUT if "encoder" in settings else dict(_LAYOUT)
+    for number, prefix in enumerate(_prefixes(stored)):
+        own = _SEGMENT_LAYOUT | (_REVISIONS_LAYOUT if number else {})
+        own |= _INDEX_LAYOUT if f"{prefix}lookup.known.keys" in stored.arrays else {}
+        layout |= {prefix + name: re.sub(r" (?=\D)", f" {prefix}", axes) for name, axes in own.items()}
+    stored.check_layout(layout)
     if not isinstance(channels := stored.metadata.get("channels"), list):
         raise damaged(stored.folder, "it does not name its channels")
     if channels != _CHANNEL_NAMES[: len(channels)]:  # an older state just has no terms in the newer channels
@@ -65,13 +106,15 @@ def _check(stored: Stored) -> None:
 STATE = Kind("clustering state", 2, _check)
 
 
-class Verdicts(NamedTuple):
-    """What was decided about each mention."""
+class Kept(NamedTuple):
+    """A state's folder, mapped and not yet read."""
 
-    key: Longs
-    cluster: Longs  # its id, or NO_ID before its first run
-    confidence: Floats
-    best: Floats
+    stored: Stored
+    segments: list[Segment]
+    constraints: Constraints
+    encoded: Encoded | None
+    settings: dict[str, Any]
+    generation: int
 
 
 class State(NamedTuple):
@@ -88,60 +131,124 @@ def new_state(corpus: Corpus, settings: dict[str, Any], space: Workspace) -> Sta
 
 
 @contextlib.contextmanager
-def holding_state(folder: PathLike) -> Iterator[State | None]:
+def holding_state(folder: PathLike) -> Iterator[Kept | None]:
     """Other runs on this state wait. A first run that fails leaves no folder behind."""
     if not (Path(folder) / MANIFEST).exists():
         check_replaceable(folder, STATE)
     made = not Path(folder).exists()
     with locked(folder):
         try:
-            yield open_state(folder)
+            yield open_state(folder) if (Path(folder) / MANIFEST).exists() else None
         finally:
             if made:
                 with contextlib.suppress(OSError):
                     Path(folder).rmdir()
 
 
-def open_state(folder: PathLike) -> State | None:
-    """None if there is none yet. Every byte is checked, since kernels follow its indices and a run reads it all."""
-    if not (Path(folder) / MANIFEST).exists():
-        return None
+def open_state(folder: PathLike) -> Kept:
+    """The time does not depend on its size."""
     stored = open_store(folder, STATE)
-    stored.verify()
-    table = unflatten(stored.arrays)
-    mentions, bags = Mentions(**table["mentions"]), Bags(**table["bags"])
-    vocabulary, verdicts = Vocabulary(**table["vocabulary"]), Verdicts(**table["verdicts"])
-    constraints = Constraints(**table["constraints"])
+    table = unflatten({name: sheddable(array) for name, array in stored.arrays.items()})
+    segments = [_segment(table[prefix[:-1]] if prefix else table) for prefix in _prefixes(stored)]
     encoded = (
         Encoded(**{name: Codebook(**book) for name, book in table["encoded"].items()}) if "encoded" in table else None
     )
+    settings, generation = stored.metadata["settings"], stored.metadata["generation"]
+    return Kept(stored, segments, Constraints(**table["constraints"]), encoded, settings, generation)
+
+
+@contextlib.contextmanager
+def reading(kept: Kept) -> Iterator[None]:
+    """For a part of a state whose checksums were not compared."""
+    try:
+        with kept.stored.reading():
+            yield
+    except IndexError as error:
+        raise damaged(kept.stored.folder, "its indices make no sense") from error
+
+
+def check_segment(kept: Kept, segment: Segment, first: int) -> None:
+    """Kernels follow its indices. `first` is the row of its first mention."""
+    revisions = segment.revisions
     for name, is_sound in (
-        ("mentions", _mentions_are_sound(mentions)),
-        ("terms", _bags_are_sound(bags)),
-        ("words", _is_ragged(vocabulary.spellings)),
-        ("clusters", _verdicts_are_sound(verdicts)),
-        ("constraints", _constraints_are_sound(constraints, len(verdicts.key))),
-        ("encodings", encoded is None or _encodings_are_sound(encoded, mentions)),
+        ("mentions", _mentions_are_sound(segment.mentions)),
+        ("terms", _bags_are_sound(segment.bags)),
+        ("words", _is_ragged(segment.vocabulary.spellings)),
+        ("clusters", _verdicts_are_sound(segment.verdicts) and _verdicts_are_sound(revisions)),
+        ("revisions", ((revisions.rows >= 0) & (revisions.rows < first)).all()),
     ):
         if not is_sound:
-            raise damaged(folder, f"its {name} make no sense")
-    corpus = Corpus(with_types(mentions), [Shared(bags)], [Shared(vocabulary)])
-    return State(corpus, verdicts, constraints, stored.metadata["settings"], stored.metadata["generation"], encoded)
+            raise damaged(kept.stored.folder, f"its {name} make no sense")
 
 
-def save_state(folder: PathLike, state: State) -> None:
+def check_constraints(kept: Kept) -> None:
+    kept.stored.verify("constraints.")
+    if not _constraints_are_sound(kept.constraints, int(row_bounds(kept.segments)[-1])):
+        raise damaged(kept.stored.folder, "its constraints make no sense")
+
+
+def read_whole(kept: Kept, space: Workspace) -> State:
+    whole = _sound_and_joined(kept, 0, space)
+    if kept.encoded is not None and not _encodings_are_sound(kept.encoded, whole.mentions):
+        raise damaged(kept.stored.folder, "its encodings make no sense")
+    corpus = Corpus(with_types(whole.mentions), [Shared(whole.bags)], [Shared(whole.vocabulary)])
+    return State(corpus, whole.verdicts, kept.constraints, kept.settings, kept.generation, kept.encoded)
+
+
+def save_state(folder: PathLike, state: State, space: Workspace) -> None:
     """Its corpus is in one piece. Hold `locked(folder)` meanwhile."""
     (bags,), (vocabulary,) = state.corpus.bags, state.corpus.vocabularies
-    tables = {
-        "mentions": state.corpus.mentions,
-        "bags": bags.open(),
-        "vocabulary": vocabulary.open(),
-        "verdicts": state.verdicts,
-        "constraints": state.constraints,
-        **({"encoded": state.encoded} if state.encoded else {}),
-    }
-    metadata = {"settings": state.settings, "generation": state.generation, "channels": _CHANNEL_NAMES}
-    write_store(folder, STATE, metadata, flatten(tables))
+    segment = Segment(state.corpus.mentions, bags.open(), vocabulary.open(), state.verdicts, no_revisions())
+    # The poster's methods ignore names, and an encoder relates names that have no part in common.
+    if len(state.verdicts.key) >= _LEAST_INDEXED and state.settings["method"] == "full" and state.encoded is None:
+        segment = with_index(segment, 0, space)
+    tables = {"constraints": state.constraints, **({"encoded": state.encoded} if state.encoded else {})}
+    write_store(folder, STATE, _metadata(state), _arrays(segment, 0) | flatten(tables))
+
+
+def save_last_segment(kept: Kept, state: State, space: Workspace) -> None:
+    """Save the one segment that the folder lacks, and the `state`'s settings. Small segments are joined to it."""
+    number, entries = lasting(kept.segments), kept.stored.entries
+    replaced = [name for name in entries if _segment_of(name) >= number and not name.startswith("constraints.")]
+    for name in replaced:  # or damage would get a new checksum
+        kept.stored.verify(name)
+    segment = with_index(_sound_and_joined(kept, number, space), int(row_bounds(kept.segments)[number]), space)
+    stays = {name: entry for name, entry in entries.items() if name not in replaced}
+    write_store(kept.stored.folder, STATE, _metadata(state), _arrays(segment, number), stays)
+
+
+def _sound_and_joined(kept: Kept, number: int, space: Workspace) -> Segment:
+    """The segments from this one on."""
+    firsts = row_bounds(kept.segments)[number:].tolist()
+    for segment, first in zip(kept.segments[number:], firsts, strict=False):
+        check_segment(kept, segment, first)
+    return joined(kept.segments[number:], firsts[0], space)
+
+
+def _segment_of(name: str) -> int:
+    return int(found[1]) if (found := re.match(r"segment(\d+)\.", name)) else 0
+
+
+def _segment(table: Table) -> Segment:
+    kinds = Postings, Postings, Bearers, Parts
+    lookup = table.get("lookup")
+    return Segment(
+        Mentions(**table["mentions"]),
+        Bags(**table["bags"]),
+        Vocabulary(**table["vocabulary"]),
+        Verdicts(**table["verdicts"]),
+        Revisions(**table["revisions"]) if "revisions" in table else no_revisions(),
+        lookup and Index._make(kind(**lookup[name]) for name, kind in zip(Index._fields, kinds, strict=True)),
+    )
+
+
+def _arrays(segment: Segment, number: int) -> Arrays:
+    tables = {name: table for name, table in segment._asdict().items() if table and (number or name != "revisions")}
+    return flatten(tables, _prefix(number))
+
+
+def _metadata(state: State) -> dict[str, Any]:
+    return {"settings": state.settings, "generation": state.generation, "channels": _CHANNEL_NAMES}
 
 
 def _no_verdicts(mentions: Mentions) -> Verdicts:
@@ -184,7 +291,7 @@ def _encodings_are_sound(encoded: Encoded, mentions: Mentions) -> bool:
     return bool(known and (chains[1:] > chains[:-1]).all())
 
 
-def _verdicts_are_sound(verdicts: Verdicts) -> bool:
+def _verdicts_are_sound(verdicts: Verdicts | Revisions) -> bool:
     return bool((verdicts.cluster >= 0).all() and not np.isnan([verdicts.confidence, verdicts.best]).any())
 
 
