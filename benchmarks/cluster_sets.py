@@ -3,8 +3,11 @@
 import argparse
 import bisect
 import collections
+import itertools
 import random
+import re
 import tempfile
+import zlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -88,6 +91,32 @@ def made(name: str, data: Path, folder: Path) -> tuple[Path, Path]:
             homonym.convert(_links_and_names(articles, int(name)), gold)
         measure.blind(gold, folder / "unfinished").replace(blind)
     return gold, blind
+
+
+def disguised(count: int, data: Path, folder: Path) -> Path:
+    """A blind file of any size, from copies of the million. Each copy gives half of the capitalised words new letters.
+
+    So every million has as many names that a model knows, and as many that no other million has.
+    """
+    path, million = folder / f"disguised{count}.jsonl", made("1000000", data, folder)[1]
+    if not path.exists():
+        homonym.convert(_copies(million, count), path)
+    return path
+
+
+def _copies(source: Path, count: int) -> Iterator[Document]:
+    for copy in itertools.count():
+        draw, kinds = random.Random(copy), ("aeiou", "bcdfghjklmnpqrstvwxyz")
+        cipher = str.maketrans("".join(kinds), "".join("".join(draw.sample(kind, len(kind))) for kind in kinds))
+
+        def respell(word: re.Match[str], cipher: dict[int, int] = cipher) -> str:
+            return word[0].translate(cipher) if zlib.crc32(word[0].encode()) % 2 else word[0]
+
+        for article in homonym.read(source):
+            text, mentions = re.sub(r"\b[A-Z][a-z]{3,}", respell, article["text"]), article["mentions"][:count]
+            yield {"id": f"{copy} {article['id']}", "text": text, "mentions": mentions}
+            if not (count := count - len(mentions)):
+                return
 
 
 def _links_and_names(articles: Path, count: int, last: int | None = None) -> Iterator[Document]:

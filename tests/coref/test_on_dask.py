@@ -1,6 +1,7 @@
 import pytest
 
 import homonym
+from homonym.coref.state import segments, stored
 from homonym.formats.documents import DocumentReader
 from tests.coref.notes import people
 
@@ -49,3 +50,16 @@ def test_workers_encode_as_threads_do(loopback, minilm, tmp_path):
         return [homonym.cluster(part, state=tmp_path / name, encoder=minilm, explain=True, **where) for part in parts]
 
     assert grown("remote", scheduler=loopback) == grown("local")
+
+
+def test_a_large_state_grows_by_excerpts_as_on_threads(loopback, tmp_path, monkeypatch):
+    monkeypatch.setattr(stored, "_LEAST_INDEXED", 10)
+    monkeypatch.setattr(segments, "_LEAST_SIZE", 10)
+
+    def files(name, **where):
+        for run, count in enumerate((60, 4, 4)):
+            homonym.cluster(people(count, 4, names=2, seed=run, prefix=f"{run}-"), state=tmp_path / name, **where)
+        return {path.name: path.read_bytes() for path in (tmp_path / name).iterdir()}
+
+    assert (remote := files("remote", scheduler=loopback)) == files("local")
+    assert any(name.startswith("segment1.") for name in remote)

@@ -55,7 +55,7 @@ PASSES = (Training(3000, 6e-3, 3e-4), Training(8000, 5e-3, 3e-4), Training(8000,
 TEACHERS, TEACHER, STUDENT = 6, Training(20000, 4e-3, 2e-4), Training(30000, 3e-3, 1e-5)
 SMALL_NETWORKS = Training(4000, 6e-3, 3e-4)
 EXAMPLES_PER_WEIGHT = 18_000
-FITS_IN_ENCODER_PASSES, ENCODER_FIT = (1, 1, 4), Training(6000, 2e-3, 1e-3)
+FITS_IN_ENCODER_PASSES, ENCODER_FIT = (1, 2, 6), Training(10000, 3e-3, 3e-4)
 
 
 class Member(NamedTuple):

@@ -2,7 +2,7 @@
 
 import codecs
 import random
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from homonym.coref.mentions.spans import open_mentions
 from homonym.records import Document
@@ -10,7 +10,7 @@ from tools.clusterer.collections import Collection, Family, name_in, renamed
 
 _USUAL_MENTIONS = 4000
 _MENTIONS = {"person-x": 30_000, "namesakes": 9000, "authors": 10_000, "events": 8000, "diseases": 13_000}
-_WEIGHTS = {"events": 5, "diseases": 3, "person-x": 6}  # where meaning has most to add
+_WEIGHTS = {"events": 12, "diseases": 6, "person-x": 12}  # where meaning has most to add
 
 
 def for_encoder(families: list[Family]) -> list[Family]:
@@ -18,11 +18,14 @@ def for_encoder(families: list[Family]) -> list[Family]:
     papers = max(chosen["authors"].collections, key=len)
     short = [*draw.sample(chosen["entries"].collections, 50), *draw.sample(chosen["notes"].collections, 60)]
     abstracts = max(chosen["diseases"].collections, key=len)
+    sentences = _sentences(abstracts)
     return [
         *(family._replace(weight=_WEIGHTS.get(name, family.weight)) for name, family in chosen.items()),
         Family("versatile authors", 2.5, [_versatile(papers, draw) for _ in range(24)]),
         Family("unknown language", 1.5, [list(map(_enciphered, collection)) for collection in short]),
         Family("new diseases", 4, [_some_entities(abstracts, draw) for _ in range(40)]),
+        Family("kindred diseases", 4, [_kindred(abstracts, draw) for _ in range(60)]),
+        Family("synonyms", 6, [_synonyms(sentences, draw) for _ in range(400)]),
     ]
 
 
@@ -55,7 +58,49 @@ def _some_entities(documents: Collection, draw: random.Random) -> Collection:
     """Those that a knowledge base lacks. Their nearest names are then often those of other entities."""
     documents, share = draw.sample(documents, draw.choice((50, 100, 200))), draw.choice((0.3, 0.5))
     labels = sorted({m["cluster"] for document in documents for m in document["mentions"]})
-    known = {label for label in labels if draw.random() > share}
+    return _linked(documents, {label for label in labels if draw.random() > share})
+
+
+def _kindred(documents: Collection, draw: random.Random) -> Collection:
+    """Entities whose names end in one word. `cancer` is nearer to `breast cancer` than many a synonym is."""
+    documents = draw.sample(documents, draw.choice((40, 80, 160)))
+    ends = [
+        (d["text"][m["start"] : m["end"]].lower().split()[-1], m["cluster"]) for d in documents for m in d["mentions"]
+    ]
+    bearers = Counter(word for word, _ in set(ends))
+    chosen = draw.choice([word for word, _ in ends if bearers[word] > 2])
+    missing = {label for word, label in ends if word == chosen}
+    return _linked(
+        documents, {label for label in sorted({label for _, label in ends} - missing) if draw.random() > 0.1}
+    )
+
+
+def _sentences(documents: Collection) -> dict[str, dict[str, Collection]]:
+    """For each entity and each of its names, the sentences that use it. Abbreviations are left out."""
+    found = defaultdict(lambda: defaultdict(list))
+    for document in documents:
+        text = document["text"]
+        for m in document["mentions"]:
+            start, end = max(text.rfind(". ", 0, m["start"]) + 2, 2), text.find(". ", m["end"]) + 1 or len(text)
+            start, name = 0 if start == 2 else start, text[m["start"] : m["end"]]
+            if name[1:].islower():
+                mention = m | {"start": m["start"] - start, "end": m["end"] - start}
+                found[m["cluster"]][name.lower()].append({"text": text[start:end], "mentions": [mention]})
+    return found
+
+
+def _synonyms(sentences: dict[str, dict[str, Collection]], draw: random.Random) -> Collection:
+    """A handful of short notes, in which an entity seldom has the same name twice."""
+    notes, labels = [], list(sentences)
+    shares = [min(len(sentences[label]), 4) ** 2 for label in labels]
+    for label in dict.fromkeys(draw.choices(labels, shares, k=draw.choice((2, 3, 4, 6, 10)))):
+        names = sentences[label]
+        for name in dict.fromkeys(draw.choices(list(names), list(map(len, names.values())), k=draw.choice((1, 3, 5)))):
+            notes += draw.sample(names[name], min(len(names[name]), draw.choice((1, 1, 1, 2))))
+    return notes
+
+
+def _linked(documents: Collection, known: set[str]) -> Collection:
     return [
         d | {"mentions": [m | {"entity": m["cluster"]} if m["cluster"] in known else m for m in d["mentions"]]}
         for d in documents

@@ -119,7 +119,7 @@ def align(parsed: Names, first: Ints | Longs, second: Ints | Longs) -> Floats:
 def choose_spellings(mentions: Mentions, name: Ints) -> tuple[Ints, Longs, Bytes]:
     """Each name's count, a mention with its commonest spelling, and the kind of name that most of its mentions are."""
     counts = np.bincount(name).astype(np.int32)
-    pieces = (cut(mentions.name, low, low + _NAMES_AT_A_TIME) for low in range(0, len(name), _NAMES_AT_A_TIME))
+    pieces = (cut(mentions.name, low, low + _NAMES_AT_A_TIME) for low in range(0, len(name) or 1, _NAMES_AT_A_TIME))
     spelling = np.concatenate([hash_ranges(values.astype(np.uint32), bounds) for bounds, values in pieces])
     _, first, uses = np.unique(spelling ^ mentions.exact, return_index=True, return_counts=True)
     first = first[np.lexsort((-uses, name[first]))]

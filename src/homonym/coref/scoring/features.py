@@ -130,8 +130,9 @@ def describe_pairs(
     of_names[:] = aligned.features[aligned.rows[rows, columns]]
     compare_other_names(indexed.names, units.names[both[:, 0]], units.names[both[:, 1]], of_names)
     if indexed.meanings is not None and len(rows):
+        lower_case = out[:, [COLUMN["first.lower_case"], COLUMN["second.lower_case"]]].max(axis=1)
         out[:, len(FEATURES) :] = describe_meanings(
-            indexed.meanings, indexed.profiles.name, units, lists, (rows, columns)
+            indexed.meanings, indexed.profiles.name, units, lists, (rows, columns), lower_case
         )
     return Pairs(both[:, 0], both[:, 1], out)
 

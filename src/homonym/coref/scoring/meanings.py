@@ -7,10 +7,10 @@ from scipy.sparse import csr_array
 
 from homonym.coref.blocking.candidates import Shortlists
 from homonym.coref.blocking.meanings import Meanings, contexts_of, dots, links_by_meaning
-from homonym.coref.blocking.units import Units, sample_of
+from homonym.coref.blocking.units import LOG_SIZE, MEANS, Units, sample_of
 from homonym.coref.scoring.names import NAME_SCALE
 from homonym.kernels.compiled import Doubles, Floats, Ints, Longs
-from homonym.learn.features import EITHER, FOR, Feature
+from homonym.learn.features import AGAINST, EITHER, FOR, Feature
 from homonym.meaning.nearest import Codes, cosines, from_codes
 from homonym.storage.tables import group_rows
 
@@ -40,7 +40,15 @@ _OF_SIDES = (
     Feature("encoded.second.cohesion", EITHER, "the mean cosine between the second's contexts"),
     Feature("encoded.usual", EITHER, "about the mean cosine between all contexts of the first's name"),
 )
-MEANING_FEATURES = (*_OF_NAMES, *OF_CONTEXTS, *_OF_SIDES)
+# To an encoder, `breast cancer` is as near to `tumour` as a synonym, and two large units of one field have all but the
+# same contexts. What tells them apart is that each keeps to its own names.
+_OF_HABITS = (
+    Feature("encoded.narrower", AGAINST, "how far the lengths of their names differ, if those are in lower case"),
+    Feature("encoded.always_narrower", AGAINST, "that, times the log of the smaller one's size"),
+    Feature("encoded.always_unlike", AGAINST, "what the cosine of all their names lacks of 1, times that log"),
+    Feature("encoded.always_unlike_terms", AGAINST, "the same, if their names are in lower case"),
+)
+MEANING_FEATURES = (*_OF_NAMES, *OF_CONTEXTS, *_OF_SIDES, *_OF_HABITS)
 _UNSEEN_PAIRS, _COHESION = 2, 0.3  # a small unit's cohesion is drawn towards a common value
 
 
@@ -53,7 +61,7 @@ class _Means(NamedTuple):
 
 
 def describe_meanings(
-    meanings: Meanings, name: Ints, units: Units, lists: Shortlists, places: tuple[Longs, Longs]
+    meanings: Meanings, name: Ints, units: Units, lists: Shortlists, places: tuple[Longs, Longs], lower_case: Floats
 ) -> Floats:
     """The MEANING_FEATURES of the pairs at these rows and places of the lists."""
     filled = rows, _ = np.nonzero(lists.candidates >= 0)  # the others on a list are a pair's rivals
@@ -72,7 +80,15 @@ def describe_meanings(
     of_links = np.sqrt(linked), np.sqrt(linked / (1.01 - inside))
     leads = (_lead(column, filled, pair.shape) * of_sides[0] for column in of_contexts[:3])
     rest = (column[wanted] for column in (*of_contexts, *of_links, *leads, *of_sides))
-    return NAME_SCALE * np.stack([*of_names, *rest], axis=1, dtype=np.float32)
+    of_habits = _compare_habits(units, chosen[sides[:, wanted]], of_names[-1], lower_case)
+    return NAME_SCALE * np.stack([*of_names, *rest, *of_habits], axis=1, dtype=np.float32)
+
+
+def _compare_habits(units: Units, both: Ints, all_names: Floats, lower_case: Floats) -> list[Floats]:
+    (ours, theirs), lengths = units.names[both, 0], units.features[both, MEANS]
+    size, narrower = units.features[both, LOG_SIZE].min(axis=0), abs(lengths[0] - lengths[1]) * lower_case
+    unlike = (1 - all_names) * size
+    return [(ours != theirs) * column for column in (narrower, narrower * size, unlike, unlike * lower_case)]
 
 
 def _means(codes: Codes, place: Longs, rows: Ints | Longs, count: int) -> _Means:

@@ -125,8 +125,8 @@ def _sample(segments: Sequence[Segment], indexes: Sequence[Index], names: Longs,
     starts = [index.bearers.bounds[groups] for index, (_, groups) in zip(indexes, found, strict=True)]
     ends = [index.bearers.bounds[groups + 1] for index, (_, groups) in zip(indexes, found, strict=True)]
     sizes, name = np.concatenate(ends) - np.concatenate(starts), np.concatenate([asked for asked, _ in found])
-    if sizes.min(initial=1) < 1:
-        raise IndexError("a group has no mentions")
+    if not 1 <= sizes.min(initial=1) <= sizes.max(initial=1) <= max(row_bounds(segments)[-1], 1):
+        raise IndexError("a group has no mentions, or too many")
     # Each segment has its own group for a name and a cluster.
     firsts = np.concatenate([index.bearers.rows[start] for index, start in zip(indexes, starts, strict=True)])
     bearer = np.unique(_clusters_at(segments, firsts) ^ names[name], return_inverse=True)[1]

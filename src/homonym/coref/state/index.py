@@ -58,6 +58,8 @@ class Index(NamedTuple):
 def matches(keys: Longs | Ints, wanted: Longs | Ints) -> tuple[Longs, Longs]:
     """For each equal pair, its place among the wanted and among the sorted keys."""
     low, high = (np.searchsorted(keys, wanted, side) for side in ("left", "right"))
+    if (high < low).any():
+        raise IndexError("the keys are out of order")
     return np.repeat(np.arange(len(wanted)), high - low), positions(low, high)
 
 
