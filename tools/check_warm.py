@@ -1,18 +1,27 @@
-"""Runs `homonym warm`, and fails if there is a kernel that it did not reach. What is in the cache makes no difference.
+"""Does the tasks of `homonym warm`. It fails if they miss a kernel, or call one with types that `signatures.json` lacks.
 
-python -m tools.check_warm
+    python -m tools.check_warm [--write]
+
+What is in the cache makes no difference. `--write` makes that file anew.
 """
 
+import contextlib
 import gc
 import importlib
+import io
+import json
 import pkgutil
 import sys
 import types
+from unittest import mock
 
+import numba
+import numpy as np
 from numba.core.dispatcher import Dispatcher
 
 import homonym
-from homonym.apps.cli import warm
+from homonym.apps.cli import demo, warm
+from homonym.apps.cli.compiling import SIGNATURES
 from homonym.kernels.cache import KernelCache
 
 
@@ -42,9 +51,38 @@ def unreached():
     return len(cached), sorted(f"{kernel.__module__}.{kernel.__name__}" for kernel in set(cached) - reached)
 
 
+def written(kind):
+    if isinstance(kind, numba.types.BaseTuple):
+        named = getattr(kind, "instance_class", None)
+        return {"tuple": named and f"{named.__module__}:{named.__qualname__}", "of": list(map(written, kind))}
+    if isinstance(kind, numba.types.Array):
+        return [written(kind.dtype), kind.ndim, kind.layout, kind.mutable]
+    return np.lib.format.dtype_to_descr(numba.np.numpy_support.as_dtype(kind))
+
+
+def calls():
+    """A line for each kernel and signature that Python calls. The demo's come first, and packages stay together."""
+    lines, compile_for = [], Dispatcher._compile_for_args
+
+    def noting(kernel, *arguments):
+        kinds = [written(kernel.typeof_pyval(each)) for each in arguments]
+        lines.append(json.dumps([command, f"{kernel.__module__}:{kernel.__name__}", kinds], separators=",:"))
+        return compile_for(kernel, *arguments)
+
+    with mock.patch.object(Dispatcher, "_compile_for_args", noting), mock.patch.object(demo, "compile_ahead"):
+        for command, run in ("demo", demo.command), ("warm", warm.do_every_task):  # noqa: B007
+            with contextlib.redirect_stdout(io.StringIO()):
+                run()
+    return sorted(set(lines))
+
+
 if __name__ == "__main__":
-    warm.command()
+    listing = "[\n" + ",\n".join(calls()) + "\n]\n"
     count, missed = unreached()
     if missed or not count:
         sys.exit(f"Of {count} kernels, these need a task in apps/cli/warm.py: {', '.join(missed)}")
+    if sys.argv[1:] == ["--write"]:
+        SIGNATURES.write_text(listing, encoding="utf-8")
+    if listing != SIGNATURES.read_text(encoding="utf-8"):
+        sys.exit("The kernels' signatures have changed. Run `python -m tools.check_warm --write`.")
     print(f"All {count} kernels were reached.")

@@ -27,19 +27,27 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
     """Of one kernel. It loads from the first folder that has a signature, and saves to the last."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._caches = [_cache_in(root / _source_stamp(function.__module__))(function) for root in _roots()]
+        self._function = function
+
+    def has(self, signature: Any) -> bool:
+        return any(Path(cache._cache_file._index_path).exists() for cache in self._caches(signature))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        for cache in self._caches:
+        for cache in self._caches(signature):
             with contextlib.suppress(OSError):
                 if (loaded := cache.load_overload(signature, context)) is not None:
                     return loaded
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        for cache in self._caches[-1:]:
+        for cache in self._caches(signature)[-1:]:
             with contextlib.suppress(OSError):  # the kernel works all the same
                 cache.save_overload(signature, compiled)
+
+    def _caches(self, signature: Any) -> list[Any]:
+        """Each signature has its own files, or two processes could give one name to the code of two."""
+        mark, stamp = hashlib.sha256(repr(signature).encode()).hexdigest()[:8], _source_stamp(self._function.__module__)
+        return [_cache_in(root / stamp, mark)(self._function) for root in _roots()]
 
 
 def chosen_folder() -> Path:
@@ -77,9 +85,8 @@ def _temporary_roots() -> list[Path]:
     return []
 
 
-@functools.cache
-def _cache_in(folder: Path) -> Any:
-    """Numba's class for a function's cache, tied to a folder."""
+def _cache_in(folder: Path, mark: str) -> Any:
+    """Numba's class for a function's cache, tied to a folder and to a mark in its files' names."""
 
     class Locator:
         def __init__(self, function: Callable[..., Any], path: str) -> None:
@@ -96,7 +103,7 @@ def _cache_in(folder: Path) -> Any:
             folder.mkdir(_SHARED, parents=True, exist_ok=True)
 
         def get_disambiguator(self) -> str:
-            return str(self._line)
+            return f"{self._line}-{mark}"
 
         def get_source_stamp(self) -> bytes:
             """For a kernel outside the package, whose source the folder is not named for."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homonym.kernels.cache import KernelCache
-from homonym.kernels.numba_patches import helper_options, patch
+from homonym.kernels.numba_patches import patch, sparing_options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -31,12 +31,12 @@ def kernel(function: F) -> F:
     A kernel allocates nothing and returns no array: its caller passes room for results. Without reference counts,
     passing tuples of arrays around is free, and compiling is faster.
     """
-    return _compile(function)
+    return _compile(function, **sparing_options(is_helper=False))
 
 
 def checked_kernel(function: F) -> F:
     """A kernel that follows indices read from a stored file: a bad one raises IndexError."""
-    return _compile(function, boundscheck=True)
+    return _compile(function, boundscheck=True, **sparing_options(is_helper=False))
 
 
 def allocating_kernel(function: F) -> F:
@@ -46,7 +46,7 @@ def allocating_kernel(function: F) -> F:
 
 def helper(function: F) -> F:
     """A kernel that only other kernels call. It is inlined, and has no Python wrapper."""
-    return _compile(function, no_cpython_wrapper=True, forceinline=True, **helper_options())
+    return _compile(function, no_cpython_wrapper=True, forceinline=True, **sparing_options(is_helper=True))
 
 
 def slicing_helper(function: F) -> F:
@@ -56,7 +56,9 @@ def slicing_helper(function: F) -> F:
 
 def checked_helper(function: F) -> F:
     """A helper that follows indices read from a stored file."""
-    return _compile(function, no_cpython_wrapper=True, forceinline=True, boundscheck=True, **helper_options())
+    return _compile(
+        function, no_cpython_wrapper=True, forceinline=True, boundscheck=True, **sparing_options(is_helper=True)
+    )
 
 
 def _compile(function: F, **options: object) -> F:

@@ -12,26 +12,48 @@ from typing import Any
 import numba
 
 PATCHED = numba.__version__.startswith("0.68.") and not numba.config.DISABLE_JIT
+_PYTHON_WRAPPER = "_ZN7cpython"
 
 
 @functools.cache
-def helper_options() -> dict[str, Any]:
-    """Each caller optimises a helper after inlining it, so the helper itself need not be optimised."""
+def sparing_options(is_helper: bool) -> dict[str, Any]:
+    """Numba has LLVM optimise each function three times, to prune reference counts, and ours have none."""
     if not PATCHED:
         return {}
     from numba.core.codegen import JITCodeLibrary
     from numba.core.compiler import Compiler
 
-    class Unoptimised(JITCodeLibrary):  # type: ignore[misc]
-        def _optimize_final_module(self) -> None:
-            pass
+    class OfKernel(JITCodeLibrary):  # type: ignore[misc]
+        def _optimize_functions(self, module: Any) -> None:
+            module.data_layout = self._codegen._data_layout
+            for function in module.functions:
+                if function.name.startswith(_PYTHON_WRAPPER):  # it only unpacks the arguments
+                    function.add_function_attribute("noinline")
+                    function.add_function_attribute("optnone")
 
-    class HelperCompiler(Compiler):  # type: ignore[misc]
+        def _optimize_final_module(self) -> None:
+            passes, builder = self._codegen._module_pass_manager()
+            passes.run(self._final_module, builder)
+
+    class OfHelper(OfKernel):
+        """Each caller inlines a helper, so by itself it needs neither optimising nor machine code."""
+
+        def _optimize_final_module(self) -> None:
+            self._shared_module = self._final_module.clone()
+            for module, linkage in (self._shared_module, "linkonce_odr"), (self._final_module, "available_externally"):
+                for function in module.functions:
+                    if not function.is_declaration and function.linkage.name in ("external", "linkonce_odr"):
+                        function.linkage = linkage
+
+    class Sparing(Compiler):  # type: ignore[misc]
         def compile_extra(self, function: Callable[..., Any]) -> Any:
-            self.state.library = Unoptimised(self.state.targetctx.codegen(), function.__qualname__)
+            library = OfHelper if is_helper else OfKernel
+            self.state.library = library(self.state.targetctx.codegen(), function.__qualname__)
+            if not is_helper:
+                self.state.library.enable_object_caching()
             return super().compile_extra(function)
 
-    return {"pipeline_class": HelperCompiler}
+    return {"pipeline_class": Sparing}
 
 
 def patch(dispatcher: Any) -> Any:

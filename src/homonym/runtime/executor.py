@@ -49,9 +49,9 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> I
     else:
         from homonym.runtime.threads import Threads
 
-        with contextlib.closing(Threads(workers or _cores())) as threads:
+        with contextlib.closing(Threads(workers or cores())) as threads:
             yield threads
 
 
-def _cores() -> int:
+def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -7,7 +7,7 @@ import sys
 import warnings
 
 from homonym.errors import HomonymWarning, SettingsError
-from homonym.runtime.executor import _cores as cores
+from homonym.runtime.executor import cores
 
 LEAST_MEMORY = 400 * 10**6
 

@@ -2,12 +2,14 @@ import tempfile
 from pathlib import Path
 
 import homonym
+from homonym.apps.cli.compiling import compile_ahead
 from homonym.apps.cli.table import print_mentions
 from homonym.example import DOCUMENTS, LIST
 
 
 def command() -> None:
     """Find the entries of a small invented list in a folder of documents, and index all the names."""
+    compile_ahead("demo")
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         print(f"1. A list, in which Vellin is both a city and a band:\n\n{LIST.read_text(encoding='utf-8')}")
         model = homonym.train(DOCUMENTS, Path(scratch, "model"), entities=LIST)

@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 import homonym
+from homonym.apps.cli.compiling import compile_ahead
 from homonym.errors import HomonymWarning, SettingsError
 from homonym.example import WIKI
 from homonym.kernels.cache import chosen_folder, is_writable
@@ -39,8 +40,13 @@ def command() -> None:
     folder = chosen_folder()
     if not (folder.is_absolute() and is_writable(folder)):
         raise SettingsError(f"{folder} cannot be written. Set NUMBA_CACHE_DIR to the full path of a folder that can.")
-    say(f"Compiling all kernels into {folder}. This takes a few minutes.")
+    say(f"All kernels go into {folder}.")
+    compile_ahead("warm")
     show_progress(False)
+    do_every_task()
+
+
+def do_every_task() -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch, warnings.catch_warnings():
         warnings.simplefilter("ignore", HomonymWarning)
         for task in (_link, _cluster, _solve):
