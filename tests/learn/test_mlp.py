@@ -20,7 +20,7 @@ def plain_outputs(layers, values):
     return (values @ layers[-1][:-1] + layers[-1][-1])[:, 0]
 
 
-@given(st.integers(0, 10**6), st.lists(st.sampled_from([1, 7, 16, 32, 40, 64, 96, 300]), max_size=3))
+@given(st.integers(0, 10**6), st.lists(st.sampled_from([1, 7, 16, 32, 40, 64, 128, 300]), max_size=3))
 def test_layers_of_any_number_and_width_give_the_formula(seed, widths):
     random = np.random.default_rng(seed)
     layers, inputs = random_layers(random, [9, *widths]), random.normal(size=(5, 9)).astype("f4")

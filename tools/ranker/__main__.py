@@ -39,8 +39,9 @@ _EXAMPLES = {
     "aida with watch lists": 1.5,
     "wiki with lists": 1.2,
 }  # in shares
-_SHARE = {"local": 25_000, "collective": 20_000, "verifier": 45_000}
-_WIDTH, _UNITS = len(FEATURES) - len(OF_MEANING), 32
+_SHARE = {"local": 25_000, "collective": 20_000, "screen": 50_000, "verifier": 35_000}
+_UNITS = {"local": 32, "collective": 32, "screen": 16, "verifier": 32}  # of each member
+_WIDTH = len(FEATURES) - len(OF_MEANING)
 
 
 def main() -> None:
@@ -65,7 +66,7 @@ def _fit_defaults(pool: Executor, data: Path, work: Path, without: tuple[str, ..
     sources = real_trials(data, work)
     sources["invented"] = [functools.partial(invented_trial, data, number) for number in range(_INVENTED)]
     first = {name: trials[: 60 if name == "invented" else 1] for name, trials in sources.items()}
-    save_rankers(stored.Rankers(*[zeros(_WIDTH, _UNITS)] * 3), work / "0.npz")
+    save_rankers(stored.Rankers(*[zeros(_WIDTH, 1)] * 4), work / "0.npz")
     save_rankers(_Round(pool, first, work / "first", work / "0.npz", with_text=False).fit(), work / "1.npz")
     return _Round(pool, sources, work / "second", work / "1.npz", with_text=True).fit(without)
 
@@ -82,21 +83,23 @@ class _Round:
         )
 
     def fit(self, without: tuple[str, ...] = ()) -> stored.Rankers:
-        local = self._fit("local", None, without)
-        return stored.Rankers(local, self._fit("collective", local, without), self._fit("verifier", local, without))
+        fitted = {}
+        for stage in _SHARE:
+            fitted[stage] = self._fit(stage, fitted, without)
+        return stored.Rankers(**fitted)
 
-    def _fit(self, stage: str, local: Ranker | None, without: tuple[str, ...]) -> Ranker:
+    def _fit(self, stage: str, fitted: dict[str, Ranker], without: tuple[str, ...]) -> Ranker:
         label = " ".join([stage, *without])
         if not (done := self._folder / f"{label}.weights").exists():
             trials = [(name, path) for name, path in self._trials if not name.startswith(without)]
-            files = [path / (stage if local is None else label) for _, path in trials]
-            counts = self._pool.map(functools.partial(write_examples, stage, local), files)
+            files = [path / (label if fitted else stage) for _, path in trials]
+            counts = self._pool.map(functools.partial(write_examples, stage, fitted), files)
             found = [
                 (name, file, np.arange(count)) for (name, _), file, count in zip(trials, files, counts, strict=True)
             ]
             chosen = choose(found, _SHARE[stage], _EXAMPLES)
             print(f"{self._folder.name} round, {label}: {sum(map(len, chosen.values())):,} examples", flush=True)
-            save(done, fit_mean(self._pool, functools.partial(fit_network, _WIDTH, _UNITS), chosen)._asdict())
+            save(done, fit_mean(self._pool, functools.partial(fit_network, _WIDTH, _UNITS[stage]), chosen)._asdict())
         return Ranker(**load(done))
 
 

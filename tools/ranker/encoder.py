@@ -52,7 +52,7 @@ def _examples(
         for number, make in enumerate(trials):
             file = work / f"{source} {number}" / label
             train({"FOR_ENCODER": work / "0.npz"}, True, make, file.parent, encoder)
-            write_examples(label, local, file)
+            write_examples(label, {} if local is None else {"local": local}, file)
             table = load(file, "ranking")
             rows = owners(table["feature"].bounds)[table["feature"].values == NUMBERS[gate]]
             found.append((source, file, distinct(owners(bounds_of(table["rows"]))[rows])))

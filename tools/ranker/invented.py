@@ -174,7 +174,7 @@ class _Story:
         random, text, mentions, cast, year = self.random, "", [], {}, None
         is_register = self._may(0.07)
         for _ in range(random.choice([1, 1, 1, 1, 2, 2, 3, 6])):
-            pieces, kinds, names = _Carrier(["", "\n"], ["person"]) if is_register else self._carrier()
+            pieces, kinds, names = _Carrier(["", "\n"], [""]) if is_register else self._carrier()
             if names and self._may(self.strangers):
                 for piece, name in zip(pieces, names, strict=False):
                     text += piece + name

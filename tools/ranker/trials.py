@@ -208,5 +208,5 @@ def _wiki(dump: Path, scratch: Path, share: float) -> Trial:
     Random(share).shuffle(pages)
     paths = scratch / f"wiki-{share}.xml", scratch / f"held-out-{share}.xml"
     for path, some in zip(paths, (pages[: int(share * _WIKI_PAGES)], pages[-_HELD_OUT_PAGES:]), strict=True):
-        path.writetext_of(head + "".join(some) + "</mediawiki>", encoding="utf-8")
+        path.write_text(head + "".join(some) + "</mediawiki>", encoding="utf-8")
     return Trial([], [paths[0]], list(homonym.read(paths[1])))

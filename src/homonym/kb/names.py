@@ -7,7 +7,7 @@ import numpy as np
 from homonym.kb.codes import without_wordlike_codes
 from homonym.kb.entities import Entities, describe_entities
 from homonym.kb.shards import ARTICLE, LISTED
-from homonym.kernels.compiled import Bools, Longs
+from homonym.kernels.compiled import Bools, Longs, kernel
 from homonym.names.lexicon import EVERYDAY
 from homonym.names.parsing import CORE, parse_names
 from homonym.names.parts import WHOLE_WORD, list_parts
@@ -23,6 +23,7 @@ IN_LOWER_CASE = 0x5BD1E995  # changes the key of a word, for the names that writ
 
 _MOST_NAMES, _LONGEST_NAME = 64, 300
 _END = "\n"
+_MOST_COMPARED = 200  # bearers of the rarer of two parts
 
 
 class Parsed(NamedTuple):
@@ -71,6 +72,30 @@ def bearers_of(index: Longs, keys: Longs) -> tuple[Longs, Longs]:
     low = keys[order] << ENTITY_BITS  # searches in order share their first steps
     found[:, order] = np.searchsorted(index, low), np.searchsorted(index, low | (1 << ENTITY_BITS) - 1, side="right")
     return found[0], found[1]
+
+
+def have_common_bearer(index: Longs, one: Longs, other: Longs) -> Bools:
+    """For pairs of keys. Of two very common parts, it may be missed."""
+    found = np.zeros(len(one), bool)
+    _intersect(index, *bearers_of(index, one), *bearers_of(index, other), found)
+    return found
+
+
+@kernel
+def _intersect(index: Longs, start: Longs, stop: Longs, other_start: Longs, other_stop: Longs, found: Bools) -> None:
+    mask = (1 << ENTITY_BITS) - 1
+    for pair in range(len(found)):
+        first, last, low, end = start[pair], stop[pair], other_start[pair], other_stop[pair]
+        if last - first > end - low:
+            first, last, low, end = low, end, first, last
+        for row in range(first, min(last, first + _MOST_COMPARED)):
+            high = end - 1
+            while low < high:
+                middle = (low + high) >> 1
+                low, high = (middle + 1, high) if index[middle] & mask < index[row] & mask else (low, middle)
+            if index[low] & mask == index[row] & mask:
+                found[pair] = True
+                break
 
 
 def _may_be_in_lower_case(names: Names) -> Bools:

@@ -18,7 +18,7 @@ Places = NDArray[np.unsignedinteger[Any]]
 Inputs = tuple[Longs, Places, Floats]
 
 # Any width works. At the usual ones the sum stays in registers.
-_sum_16, _sum_32, _sum_40, _sum_64, _sum_96 = map(sum_of_rows, (16, 32, 40, 64, 96))
+_sum_16, _sum_32, _sum_40, _sum_64, _sum_128 = map(sum_of_rows, (16, 32, 40, 64, 128))
 
 
 class Network(NamedTuple):
@@ -130,8 +130,8 @@ def _row(inputs: Inputs, row: Integer) -> tuple[Places, Floats]:
 def _apply(layer: Floats, rows: Places | Ints, values: Floats, out: Floats) -> None:
     """out = max(0, bias + values @ layer[rows])"""
     bias = layer[-1]
-    if len(out) == 96:
-        _sum_96(out, bias, layer, rows, values)
+    if len(out) == 128:
+        _sum_128(out, bias, layer, rows, values)
     elif len(out) == 64:
         _sum_64(out, bias, layer, rows, values)
     elif len(out) == 40:

@@ -9,9 +9,13 @@ from homonym.kb.collection import NO_COLLECTION, Collection
 from homonym.kb.entities import describe_entities
 from homonym.kb.index import decode_counts
 from homonym.kb.knowledge import Knowledge
-from homonym.kb.names import ENTITY_BITS, bearers_of
+from homonym.kb.names import ENTITY_BITS, Parsed, bearers_of, have_common_bearer, parse_entities
 from homonym.kb.shards import NIL
-from homonym.kernels.compiled import Bools, Bytes, Floats, Longs
+from homonym.kernels.compiled import Bools, Bytes, Doubles, Floats, Longs
+from homonym.linking.parsed import ParsedEntities
+from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
+from homonym.names.parts import WHOLE_WORD, list_parts
+from homonym.names.words import Names
 from homonym.records import Entity
 from homonym.storage.tables import (
     Ragged,
@@ -27,6 +31,7 @@ from homonym.storage.tables import (
     to_strings,
 )
 
+LIKELY_SENSES = 3
 _ADDED_SHARE = 0.3  # an added entity has no links, yet must stand a chance beside a famous namesake
 
 
@@ -63,6 +68,7 @@ class Lexicon:
         self.has_names = "names" in trained  # a model of format 1 has not
         self.has_encoder = "meaning" in trained
         self.collection = Collection(**trained["collection"]) if "collection" in trained else NO_COLLECTION
+        self._parsed = ParsedEntities(self.size)
 
     def find(self, keys: Longs) -> Longs:
         """The entity that each id's key stands for today, or a negative number."""
@@ -94,6 +100,15 @@ class Lexicon:
         ]
         return tables[0] if len(tables) == 1 else concatenate(tables)
 
+    def parsed(self, entities: Longs) -> tuple[Parsed, Longs]:
+        """Names with weighed words, and each entity's group among them."""
+        return self._parsed.of(entities, self._parse)
+
+    def _parse(self, entities: Longs) -> Parsed:
+        parsed = parse_entities(self.names(entities))
+        self.weigh(parsed.names)
+        return parsed
+
     def names(self, entities: Longs) -> Table:
         """The `text` and `kind` of sorted entities. Each also has the names of those that were merged into it."""
         table, survivor = self.columns(entities, {"names": ["text", "kind"]}), look_up(entities, self.edits.successor)
@@ -108,6 +123,20 @@ class Lexicon:
         """How many entities have a name with each part."""
         found = [bearers_of(layer.parts, keys) for layer in self.layers]
         return np.sum([stop - start for start, stop in found], axis=0)  # type: ignore[no-any-return]
+
+    def weigh(self, names: Names) -> Longs:
+        """A word says less the more entities bear it, and the commoner it is. Returns the bearers of each."""
+        parts, bearers = list_parts(names, asking=False), np.zeros(len(names.words), np.int64)
+        own = parts.kind == WHOLE_WORD
+        keys, key = np.unique(parts.key[own], return_inverse=True)
+        bearers[parts.word[own]] = self.count_bearers(keys)[key]
+        frequency = names.words["flags"] >> FREQUENCY_SHIFT & MOST_FREQUENT
+        names.words["weight"] = (1 - 0.03 * frequency) / (1 + 0.2 * np.log1p(bearers))
+        return bearers
+
+    def have_common_bearer(self, one: Longs, other: Longs) -> Bools:
+        """Whether some entity's names have both parts."""
+        return np.any([have_common_bearer(layer.parts, one, other) for layer in self.layers], axis=0)  # type: ignore[no-any-return]
 
     def bearers(self, keys: Longs) -> tuple[Longs, Longs]:
         """Pairs of a key's place and an entity that has a name with that part."""
@@ -158,12 +187,17 @@ class Lexicon:
         kept = (successor != NIL) & ~outdated
         return Senses(*(column[kept] for column in senses._replace(entity=successor)))
 
+    def likely_senses(self, layer: int, aliases: Longs) -> tuple[Senses, Doubles]:
+        """The first few senses of aliases that are like a mention, with NIL, and each one's share of its alias."""
+        senses = _with_nil(self.senses_in(layer, aliases, LIKELY_SENSES), self.layers[layer].aliases, aliases)
+        return senses, senses.weight / np.bincount(senses.query, senses.weight, len(aliases))[senses.query]
+
     def _follow_edits(self, entity: Longs) -> Longs:
         edit = look_up(self.edits.entity, entity)
         return np.where(edit >= 0, self.edits.successor[edit], entity) if len(self.edits.entity) else entity
 
 
-def with_nil(senses: Senses, aliases: Aliases, alias: Longs) -> Senses:
+def _with_nil(senses: Senses, aliases: Aliases, alias: Longs) -> Senses:
     """A name like one that annotators marked NIL is likely to be NIL too."""
     known = np.flatnonzero(alias >= 0)
     known = known[aliases.nil[alias[known]] > 0]

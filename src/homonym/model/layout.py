@@ -103,7 +103,8 @@ _RANKERS = {
     **_ranker("defaults.local"),
     **_ranker("defaults.collective"),
 }
-_WITH_PARTS = {"collection.key": "i8 events", "collection.amount": "f4 events", **_ranker("defaults.verifier")}
+_WITH_PARTS = {"collection.key": "i8 events", "collection.amount": "f4 events"}
+_WITH_PARTS |= _ranker("defaults.verifier") | _ranker("defaults.screen")
 _EDITS = {
     **_ragged("journal", "edits", "u1"),
     "added.moved.key": "i8 edits",

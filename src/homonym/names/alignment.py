@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kernels.compiled import Floats, Longs, UInts, helper, kernel
+from homonym.kernels.compiled import Doubles, Floats, Longs, UInts, helper, kernel
+from homonym.names.ceiling import greatest_shares
 from homonym.names.comparison import (
     ABBREVIATED,
     BY_INITIAL,
@@ -94,11 +95,20 @@ _ROLES, _FIRST_PART = tuple(_PARTS.values()), list(MEASURES).index("number_same"
 _FIRST_WAY = list(MEASURES).index("by_sound")
 _WAYS = (SOUND, NICKNAME, ABBREVIATED, ENDING, TYPO, COMPOUND, JOINED, BY_INITIAL)
 _GENDER = MALE | FEMALE
+_BY_LETTERS = 0.6  # the agreement of an acronym
+_ROUNDING = 1e-5
 
 
 class Alignments(NamedTuple):
     measures: Floats  # (pairs, MEASURES)
     ending: Longs  # a key for the endings by which a word differs, or 0
+
+
+class _Room(NamedTuple):
+    pairing: Pairing
+    trial: Floats  # the measures of one pair of names
+    named: Words  # the same, as one record
+    ceilings: Doubles  # of a group's names; -1 once tried
 
 
 class _Cover(NamedTuple):
@@ -117,22 +127,17 @@ class _Cover(NamedTuple):
     last: int
 
 
-def align(mentions: Names, names: Names, groups: Longs, mention: Longs, group: Longs) -> Alignments:
-    """Align each `mention` with the name that suits it best in its `group`. `groups` are bounds on the names."""
+def align(
+    mentions: Names, names: Names, groups: Longs, mention: Longs, group: Longs, least: float = 0, margin: float = 1
+) -> Alignments:
+    """Align each `mention` with the name that suits it best in its `group`. `groups` are bounds on the names.
+
+    A pair may be left at 0 if it agrees less than `least`, or falls a `margin` behind an earlier one of its mention.
+    """
     found = Alignments(np.zeros((len(mention), len(MEASURES)), np.float32), np.zeros(len(mention), np.int64))
-    trial = np.empty(len(MEASURES), np.float32)
-    _align(
-        word_lists().nicknames,
-        mentions,
-        names,
-        groups,
-        mention,
-        group,
-        found,
-        new_pairing(),
-        trial,
-        trial.view(_MEASURES),
-    )
+    trial, largest = np.empty(len(MEASURES), np.float32), (groups[group + 1] - groups[group]).max(initial=1)
+    room = _Room(new_pairing(), trial, trial.view(_MEASURES), np.empty(largest))
+    _align(word_lists().nicknames, mentions, names, groups, mention, group, float(least), float(margin), found, room)
     return found
 
 
@@ -144,22 +149,34 @@ def _align(
     groups: Longs,
     mention: Longs,
     group: Longs,
+    least: float,
+    margin: float,
     found: Alignments,
-    pairing: Pairing,
-    trial: Floats,
-    named: Words,
+    room: _Room,
 ) -> None:
-    """`named` is `trial` as one record."""
+    """A group's names are tried from the highest ceiling down, until none can win. Of equals, the first wins."""
+    (pairing, trial, named, ceilings), floor = room, least
     for pair in range(len(mention)):
-        one, low, high, best = mention[pair], groups[group[pair]], groups[group[pair] + 1], -1.0
-        gender = 0
+        one, low, high = mention[pair], groups[group[pair]], groups[group[pair] + 1]
+        a = mentions.words[mentions.bounds[one] : mentions.bounds[one + 1]]
+        if pair > 0 and one != mention[pair - 1]:
+            floor = least
+        best, winner, gender = -1.0, low, 0
         for other in range(low, high):
-            gender = gender or names.traits[other] & _GENDER
-        for other in range(low, high):
-            a = mentions.words[mentions.bounds[one] : mentions.bounds[one + 1]]
             b = names.words[names.bounds[other] : names.bounds[other + 1]]
-            if len(a) == 0 or len(b) == 0 or best >= 1:
-                continue
+            gender = gender or names.traits[other] & _GENDER
+            ceilings[other - low] = -1.0 if len(a) == 0 or len(b) == 0 else 1.0
+            if ceilings[other - low] > 0 and (high - low > 1 or floor > 0):
+                ours, theirs = greatest_shares(nicknames, mentions, a, names, b)
+                by_letters = _BY_LETTERS * _either_is_acronym(mentions, a, names, b)
+                ceilings[other - low] = max(_blend(ours, theirs), by_letters) + _ROUNDING
+        for _ in range(low, high):
+            other = low
+            for each in range(low + 1, high):
+                other = each if ceilings[each - low] > ceilings[other - low] else other
+            if ceilings[other - low] < max(floor, best + 2 * _ROUNDING * (other > winner)):
+                break
+            b, ceilings[other - low] = names.words[names.bounds[other] : names.bounds[other + 1]], -1.0
             for measure in range(len(trial)):
                 trial[measure] = 0
             pair_words(nicknames, mentions, one, names, other, pairing)
@@ -168,17 +185,18 @@ def _align(
             _measure(a, b, int(np.int64(mentions.traits[one])), int(np.int64(traits)), pairing, named)
             measures = named[0]
             measures.main_name = other == low
-            if measures.agreement < 0.6 and (_is_acronym(mentions, a, names, b) or _is_acronym(names, b, mentions, a)):
-                measures.acronym, measures.agreement = 1, 0.6
-            if measures.agreement > best:
-                best, found.ending[pair] = measures.agreement, 0
+            if measures.agreement < _BY_LETTERS and _either_is_acronym(mentions, a, names, b):
+                measures.acronym, measures.agreement = 1, _BY_LETTERS
+            if measures.agreement > best or (measures.agreement == best and other < winner):
+                best, winner, found.ending[pair] = measures.agreement, other, 0
                 for measure in range(len(trial)):
                     found.measures[pair, measure] = trial[measure]
                 for i in range(len(a)):
                     if pairing.ours.how[i] == ENDING:
-                        ours = letters_of(mentions, mentions.bounds[one] + i)
-                        theirs = letters_of(names, names.bounds[other] + pairing.ours.partner[i])
-                        found.ending[pair] = ending_key(ours, theirs)
+                        our_letters = letters_of(mentions, mentions.bounds[one] + i)
+                        their_letters = letters_of(names, names.bounds[other] + pairing.ours.partner[i])
+                        found.ending[pair] = ending_key(our_letters, their_letters)
+        floor = max(floor, best - margin)
 
 
 @kernel
@@ -285,16 +303,26 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
     slight = m.title_conflict + m.number_extra + m.number_missing + m.suffix_extra + m.out_of_order + m.substituted
     slightest = m.title_extra + m.title_missing + m.suffix_missing + (not identical)
     inner = ours.first == ours.last and m.last_agrees == 0 and theirs.worst < MATCHED
-    m.agreement = ours.share * (0.55 + 0.45 * theirs.share) * (1 - 0.6 * conflict)
+    m.agreement = _blend(ours.share, theirs.share) * (1 - 0.6 * conflict)
     m.agreement *= (1 - 0.07 * slight) * (1 - 0.01 * slightest) * (1 - 0.12 * inner)
     m.agreement = 1.0 if identical else m.agreement
 
 
 @helper
+def _blend(our_share: float, their_share: float) -> float:
+    return our_share * (0.55 + 0.45 * their_share)
+
+
+@helper
+def _either_is_acronym(ours: Names, a: Words, theirs: Names, b: Words) -> bool:
+    if len(a) == 1 and len(b) > 1 and a[0].flags & ALL_CAPITALS:
+        return _is_acronym(ours, a, theirs, b)
+    return len(b) == 1 and len(a) > 1 and b[0].flags & ALL_CAPITALS != 0 and _is_acronym(theirs, b, ours, a)
+
+
+@kernel
 def _is_acronym(ours: Names, a: Words, theirs: Names, b: Words) -> bool:
     """Whether our one word has the first letter of each of theirs. Function words may be left out."""
-    if len(a) > 1 or len(b) < 2 or not a[0].flags & ALL_CAPITALS:
-        return False
     found = 0
     for j in range(len(b)):
         fits = found < a[0].length and ours.letters[a[0].start + found] == theirs.letters[b[j].start]

@@ -1,5 +1,7 @@
 """How alike two words of names are, and in what way."""
 
+from typing import Any
+
 import numpy as np
 
 from homonym.kernels.compiled import Bytes, Longs, UInts, helper, kernel
@@ -26,11 +28,7 @@ def compare_words(nicknames: UInts, ours: Names, i: int, theirs: Names, j: int, 
     shorter, longer = min(len(a), len(b)), max(len(a), len(b))
     if one.sound == other.sound and shorter > 2:
         return SOUNDS_THE_SAME, SOUND
-    if (
-        longer <= _LONGEST_NICKNAME
-        and (one.flags | other.flags) & GIVEN_NAME
-        and place_of(nicknames, pair_key(one.key, other.key)) >= 0
-    ):
+    if longer <= _LONGEST_NICKNAME and _are_nicknames(nicknames, one, other):
         return 0.8, NICKNAME
     head = tail = 0
     while head < shorter and a[head] == b[head]:
@@ -50,12 +48,43 @@ def compare_words(nicknames: UInts, ours: Names, i: int, theirs: Names, j: int, 
         best, how = (score, ENDING) if score > best else (best, how)
     if one.flags & CASELESS and tail == len(b) >= SHORTEST_STEM and len(a) - tail <= LONGEST_PREFIX:
         best, how = 0.8, ENDING
-    if how != ENDING and longer >= 4 and _bits(one.alphabet ^ other.alphabet) <= 2 + longer // 3 >= longer - shorter:
+    if how != ENDING and _may_be_misspelled(one, other):
         score = 0.9 * (1 - edit_distance(a, b, room) / longer)
         best, how = (score, TYPO) if score > max(best, 0.55) else (best, how)
     if max(head, tail) >= _SHORTEST_PART and best < 0.5:
         best, how = 0.1 + 0.6 * min(head + tail, shorter) / longer, COMPOUND
     return best, how
+
+
+@helper
+def may_match(nicknames: UInts, ours: Bytes, one: Any, theirs: Bytes, other: Any, by_initial: bool) -> bool:
+    """Whether two words have any of the signs that a match needs. It misses only a few far-fetched misspellings."""
+    if one.key == other.key or one.sound == other.sound:
+        return True
+    a, b = ours[one.start : one.start + one.length], theirs[other.start : other.start + other.length]
+    shorter, longer, same_start, tail = min(len(a), len(b)), max(len(a), len(b)), a[0] == b[0], 0
+    if same_start and (by_initial or shorter < SHORTEST_STEM or (a[1] == b[1] and a[2] == b[2])):
+        return True
+    if same_start and (one if len(a) < len(b) else other).flags & DOTTED:
+        return True
+    while tail < shorter and a[len(a) - 1 - tail] == b[len(b) - 1 - tail]:
+        tail += 1
+    if tail >= min(shorter, _SHORTEST_PART) or ((same_start or tail > 0) and _may_be_misspelled(one, other)):
+        return True
+    return longer <= _LONGEST_NICKNAME and _are_nicknames(nicknames, one, other)
+
+
+@helper
+def _are_nicknames(nicknames: UInts, one: Any, other: Any) -> bool:
+    return (one.flags | other.flags) & GIVEN_NAME != 0 and place_of(nicknames, pair_key(one.key, other.key)) >= 0
+
+
+@helper
+def _may_be_misspelled(one: Any, other: Any) -> bool:
+    longer = max(one.length, other.length)
+    return bool(
+        longer >= 4 and _bits(one.alphabet ^ other.alphabet) <= 2 + longer // 3 >= abs(one.length - other.length)
+    )
 
 
 @helper

@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kb.names import parse_entities
 from homonym.kernels.compiled import Bools, Bytes, Floats, Longs
 from homonym.linking.batch import Batch, Mentions
 from homonym.linking.lexicon import Lexicon
 from homonym.names.alignment import MEASURES, Alignments, align
-from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
 from homonym.names.parsing import parse_strings
 from homonym.names.parts import INITIAL_AND_LAST, INITIALS, STEM, WHOLE_NAME, WHOLE_WORD, list_parts
 from homonym.names.spans import TITLES, widen
@@ -58,14 +56,14 @@ def parse_mentions(lexicon: Lexicon, batch: Batch, mentions: Mentions, long_form
     text_number = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
     keys, number = np.unique(text_number << 8 | mentions.kind, return_inverse=True)
     names = parse_strings(list(map(list(numbers).__getitem__, (keys >> 8).tolist())), (keys & 255).astype(np.uint8))
-    return Named(names, number, widened, _weigh(lexicon, names))
+    return Named(names, number, widened, lexicon.weigh(names))
 
 
-def align_entities(lexicon: Lexicon, names: Names, name: Longs, entity: Longs) -> Alignments:
-    entities, group = np.unique(entity, return_inverse=True)
-    theirs, groups = parse_entities(lexicon.names(entities))
-    _weigh(lexicon, theirs)
-    return align(names, theirs, groups, name, group)
+def align_entities(
+    lexicon: Lexicon, names: Names, name: Longs, entity: Longs, least: float = 0, margin: float = 1
+) -> Alignments:
+    (theirs, groups), group = lexicon.parsed(entity)
+    return align(names, theirs, groups, name, group, least, margin)
 
 
 def find_bearers(lexicon: Lexicon, names: Names, wanted: Bools) -> Bearers:
@@ -93,19 +91,9 @@ def find_bearers(lexicon: Lexicon, names: Names, wanted: Bools) -> Bearers:
 
 
 def _best(lexicon: Lexicon, names: Names, name: Longs, entity: Longs) -> Bearers:
-    measures = align_entities(lexicon, names, name, entity).measures
+    measures = align_entities(lexicon, names, name, entity, _LEAST_AGREEMENT, _MARGIN).measures
     agreement, best = measures[:, AGREEMENT], np.zeros(len(names.traits), np.float32)
     np.maximum.at(best, name, agreement)
     kept = agreement >= np.maximum(best[name] - _MARGIN, _LEAST_AGREEMENT)
     sameness = measures[kept, IDENTICAL] * (1 + measures[kept, MAIN_NAME])
     return Bearers(name[kept], entity[kept], agreement[kept], sameness.astype(np.uint8))
-
-
-def _weigh(lexicon: Lexicon, names: Names) -> Longs:
-    """A word says less the more entities bear it, and the commoner it is. Returns the bearers of each."""
-    parts, bearers = list_parts(names, asking=False), np.zeros(len(names.words), np.int64)
-    own = parts.kind == WHOLE_WORD
-    bearers[parts.word[own]] = lexicon.count_bearers(parts.key[own])
-    frequency = names.words["flags"] >> FREQUENCY_SHIFT & MOST_FREQUENT
-    names.words["weight"] = (1 - 0.03 * frequency) / (1 + 0.2 * np.log1p(bearers))
-    return bearers

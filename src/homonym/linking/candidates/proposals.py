@@ -25,10 +25,10 @@ from homonym.linking.candidates.allowance import FOR_NAMES, allot
 from homonym.linking.candidates.bearers import Bearers, Named, find_bearers, parse_mentions
 from homonym.linking.candidates.crowds import choose_bearers
 from homonym.linking.candidates.synonyms import Synonyms, find_synonyms, may_have_synonyms
-from homonym.linking.lexicon import Lexicon, Senses, with_nil
+from homonym.linking.lexicon import LIKELY_SENSES, Lexicon, Senses
 from homonym.names.lexicon import ADDRESS
 from homonym.names.spans import token_facts
-from homonym.storage.tables import Ragged, concatenate, group_rows, look_up, owners, select
+from homonym.storage.tables import Ragged, concatenate, group_rows, group_sums, look_up, owners, select
 from homonym.text.kinds import NO_NAME
 from homonym.text.names import spell
 from homonym.text.tokens import CAPITALISED, LOWER_CASE, PUNCTUATION, Tokens, pack, tokenize, tokenize_ranges
@@ -37,7 +37,6 @@ from homonym.text.tokens import CAPITALISED, LOWER_CASE, PUNCTUATION, Tokens, pa
 UNRELATED, SURNAME, FIRST_NAME, ABBREVIATION = range(4)
 
 _WELL_KNOWN = 3  # links; an alias with as many is not searched for near spellings
-_SENSES_OF_A_VARIANT = 3
 _SENSES_ALWAYS_RANKED, _HOPELESS, _RARE_SENSE = 4, 0.003, 0.04
 _HOPELESS_IF_ESTABLISHED = 0.01
 _LIKENESS_MARGIN = 0.3  # below the best variant's
@@ -117,6 +116,7 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     may_vary = (mentions.kind != NO_NAME) | (named is None)
     support = np.bincount(exact.query, exact.weight + _WELL_KNOWN * (exact.origin & (NAME | SYNONYM) != 0), count)
     searched = (support < _WELL_KNOWN) & may_vary
+    searched &= (group_sums(tokens.shape >= LOWER_CASE, tokens.bounds) > 0) | (named is None)
     searched[list(long_forms)] = True
     chosen = np.flatnonzero(searched)
     queries = [long_forms.get(mention) or mentions.names[mention] for mention in chosen.tolist()]
@@ -140,7 +140,7 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     least = np.where(is_only_listed, _LEAST_TO_ALIGN, _LEAST_LIKE_A_NAME)
     ranked = (variants.prior > _RARE_SENSE) & (likeness >= least * is_name[variants.mention])
 
-    first, likely, agreeing = exact.rank < _SENSES_OF_A_VARIANT, likeness > 0.7, bearers.agreement > 0.7
+    first, likely, agreeing = exact.rank < LIKELY_SENSES, likeness > 0.7, bearers.agreement > 0.7
     owner = np.concatenate([exact.query[first], variants.mention[likely], bearers.owner[agreeing]])
     likely_entity = np.concatenate([exact.entity[first], variants.entity[likely], bearers.entity[agreeing]])
     short = np.flatnonzero((antecedent >= 0) & may_vary)
@@ -217,8 +217,7 @@ def _variants(lexicon: Lexicon, mentions: Longs, queries: list[str], trust: Floa
         perfect = np.ones_like(measures[:, :1])
         perfect[:, :, LENGTH], perfect[:, :, CODES_DIFFER] = 0.5, 0
         measures = np.concatenate([perfect, measures], axis=1).reshape(len(alias), perfect.shape[2])
-        senses = with_nil(lexicon.senses_in(layer, alias, _SENSES_OF_A_VARIANT), knowledge.aliases, alias)
-        prior = senses.weight / np.bincount(senses.query, senses.weight, len(alias))[senses.query]
+        senses, prior = lexicon.likely_senses(layer, alias)
         query, place = np.divmod(senses.query, NEAREST + 1)
         bounds, rows = _rows_of(query, len(numbers), number)
         kept = (place[rows] > 0) | (trust[owners(bounds)] > 0)

@@ -10,14 +10,14 @@ import numpy as np
 from homonym.kb.aliases import all_links
 from homonym.kb.meaning import as_text
 from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
-from homonym.linking.lexicon import Lexicon, with_nil
+from homonym.linking.lexicon import Lexicon
 from homonym.names.parsing import PERSONAL
 from homonym.names.words import CASELESS, DIGITS, Names
 from homonym.storage.tables import group_rows, group_sums, look_up, owners, ranks, select, take
 from homonym.text.names import spell
 from homonym.text.tokens import pack, tokenize
 
-_NEAREST, _SENSES = 32, 3  # aliases for a name, and senses of each
+_NEAREST = 32  # aliases for a name
 _UNRELATED = 0.3  # a cosine
 _MOST_CANDIDATES, _MARGIN = 8, 0.2
 _CODE = re.compile(r"\d+|\b(?:[ivx]+|[a-rt-z])\b")  # a lone `s` is a possessive
@@ -81,8 +81,7 @@ def _of_layer(
     found = np.flatnonzero(alias >= 0)
     pairs = zip((found // _NEAREST).tolist(), as_text(take(knowledge.spelling.aliases, alias[found])), strict=True)
     alias[found[np.array([_are_siblings(queries[number], text) for number, text in pairs], bool)]] = -1
-    senses = with_nil(lexicon.senses_in(layer, alias, _SENSES), knowledge.aliases, alias)
-    prior = senses.weight / np.bincount(senses.query, senses.weight, len(alias))[senses.query]
+    senses, prior = lexicon.likely_senses(layer, alias)
     origin = senses.origin.astype(np.int64)
     return senses.query // _NEAREST, senses.entity, cosine[senses.query], prior, all_links(senses.counts), origin
 

@@ -42,6 +42,9 @@ class Words(NamedTuple):
     role: Bytes
     facts: Ints  # from the word lists
     stop: Longs  # beyond the next token, if the word is broken at the end of a line
+    bearers: Longs  # of the word, or else of its longest stem that has any
+    is_whole: Bools  # they bear the word itself
+    tied: Bools  # one of them also bears the word before, with at most connectors and marks between
 
 
 class Proposed(NamedTuple):
@@ -52,6 +55,9 @@ class Proposed(NamedTuple):
     detected: Floats  # the detector's probability, or 0
     as_alias: Floats  # how often it is a link, if it is an alias
     words: Words
+
+    def keep(self, kept: Longs) -> "Proposed":
+        return Proposed(self.first[kept], self.stop[kept], self.detected[kept], self.as_alias[kept], self.words)
 
 
 def propose_spans(lexicon: Lexicon, batch: Batch, detected: Found) -> Proposed:
@@ -100,27 +106,42 @@ def _read_words(lexicon: Lexicon, batch: Batch) -> tuple[Words, Bools]:
     parts = list_parts(names, asking=True)
     is_roman = group_sums(names.words["key"] < ROMAN_LIMIT, names.bounds) > 0
     whole = np.flatnonzero(parts.kind == WHOLE_WORD)
-    known, known_in_lower_case = np.zeros((2, len(keys)), bool)
-    known[parts.name[lexicon.count_bearers(parts.key) > 0]] = True
+    # For each word, its first part that has bearers. The place -1 is for none.
+    counts, part = np.append(lexicon.count_bearers(parts.key), 0), np.full(len(keys), -1)
+    borne = np.flatnonzero(counts)[::-1]
+    part[parts.name[borne]] = borne
+    known, known_in_lower_case = part >= 0, np.zeros(len(keys), bool)
     known_in_lower_case[parts.name[whole][lexicon.count_bearers(parts.key[whole] ^ IN_LOWER_CASE) > 0]] = True
 
     role, facts = (shape == NUMBER) * np.uint8(NUMERAL), np.zeros(count, np.int32)
     facts[chosen] = token_facts(characters, tokens, example)[word]
-    shape, tagged = shape[chosen], np.isin(mark[chosen - 1], _TAGS) & (tokens.gap[chosen] & AFTER_SPACE == 0)
-    lower = (shape == LOWER_CASE) & ~tagged
+    tagged = np.isin(mark[chosen - 1], _TAGS) & (tokens.gap[chosen] & AFTER_SPACE == 0)
+    lower, cased = (shape[chosen] == LOWER_CASE) & ~tagged, shape[chosen] != CASELESS
     role[chosen] = np.select(
         [
-            ~lower & (facts[chosen] & (ADDRESS | GREETING) != 0) & (shape != CASELESS),
+            ~lower & (facts[chosen] & (ADDRESS | GREETING) != 0) & cased,
             lower & (facts[chosen] & FUNCTION_WORD != 0),
             lower,
             known[word],
             is_roman[word],
-            shape != CASELESS,
+            cased,
         ],
         [APART, CONNECTOR, KNOWN_IN_LOWER_CASE * known_in_lower_case[word], KNOWN, NUMERAL, UNKNOWN],
     )
     role[distinct(batch.addresses)] = APART
-    return Words(role, facts, stop), inner
+    of_token = np.full(count, -1)
+    of_token[chosen] = part[word]
+    is_whole = np.append(parts.kind == WHOLE_WORD, False)[of_token]
+    return Words(role, facts, stop, counts[of_token], is_whole, _ties(lexicon, shape, role, parts.key, of_token)), inner
+
+
+def _ties(lexicon: Lexicon, shape: Bytes, role: Bytes, keys: Longs, part: Longs) -> Bools:
+    words, tied = np.flatnonzero((role != CONNECTOR) & (shape != PUNCTUATION)), np.zeros(len(role), bool)
+    is_known = (role[words] > UNKNOWN) & (part[words] >= 0)
+    second = np.flatnonzero(is_known[1:] & is_known[:-1]) + 1
+    pairs, pair = np.unique(part[words[second - 1]] << 32 | part[words[second]], return_inverse=True)
+    tied[words[second]] = lexicon.have_common_bearer(keys[pairs >> 32], keys[pairs & 0xFFFFFFFF])[pair]
+    return tied
 
 
 @kernel

@@ -67,7 +67,7 @@ class Explainer:
         return worded or [_reason(_SMALL_SIGNS, 0.0, f"nothing here tells {answer.name} from {runner_up.name}")]
 
     def _weights(self, best: int, rival: int) -> dict[str, float]:
-        local, collective, _ = self.rankers[int(self.novel[best])]
+        local, collective, *_ = self.rankers[int(self.novel[best])]
         pair = np.array([best, rival])
         shares = attribute(local, *self.local.dense(pair, len(FEATURES)))
         places = look_up(self.contenders.kept, pair)

@@ -34,15 +34,13 @@ class FullMethod:
         self._fitted, self._defaults = fitted, defaults
         self._unlearned = [name for name in _KINDS_OF_MENTION if name in unlearned]
         self._detector = open_detector(detector)
-        self._verifier = None if is_trained(detector) else defaults.verifier
+        self._verifies = defaults.verifier is not None and not is_trained(detector)
 
     def find(self, batch: Batch, strictness: float, *, guess_unknown: bool = True) -> Found:
         found = detect(self._detector, batch, strictness)
-        if self._verifier is None:
+        if not self._verifies:
             return with_added_names(batch, found)
-        return verify_spans(
-            self._lexicon, batch, found, self._defaults.local, self._verifier, strictness, guess_unknown
-        )
+        return verify_spans(self._lexicon, batch, found, self._defaults, strictness, guess_unknown)
 
     def rank(self, batch: Batch, mentions: Mentions) -> Ranking:
         scene = Scene(self._lexicon, self._weights, batch, mentions)

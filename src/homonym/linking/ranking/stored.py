@@ -20,7 +20,9 @@ FOR_ENCODER = Path(__file__).with_name("encoder.npz")  # and these further units
 class Rankers(NamedTuple):
     local: Ranker
     collective: Ranker  # its scores are added to the local ones
-    verifier: Ranker | None = None  # of spans in raw text; only defaults have one, and none of format 1
+    # Of spans in raw text. Only defaults have these, and none of format 1.
+    verifier: Ranker | None = None
+    screen: Ranker | None = None
 
     def table(self) -> Table:
         return {name: ranker._asdict() for name, ranker in self._asdict().items() if ranker is not None}

@@ -1,5 +1,5 @@
-"""Mentions in raw text without a trained detector: propose many spans, rank each, and keep those that are likely
-to be a mention of their best candidate."""
+"""Mentions in raw text without a trained detector: propose many spans, screen out the hopeless ones, rank the rest,
+and keep those that are likely to be a mention of their best candidate."""
 
 from typing import NamedTuple
 
@@ -13,14 +13,16 @@ from homonym.linking.detection.spotting import without_overlaps
 from homonym.linking.features.declaration import Columns
 from homonym.linking.features.passes import first_pass, pack
 from homonym.linking.features.scene import Scene
-from homonym.linking.features.spans import measure_spans
+from homonym.linking.features.spans import measure_rivals, measure_spans
 from homonym.linking.features.sparse import NOTHING, SparseFeatures
 from homonym.linking.lexicon import Lexicon
 from homonym.linking.ranking.ranker import Ranker, score_rows
+from homonym.linking.ranking.stored import Rankers
 from homonym.names.lexicon import ADDRESS
 from homonym.names.spans import widen
 
 _LEAST_PROBABILITY = 0.45  # F1 is level from 0.35 to here, and a wrong link costs a user more than a missed one
+_LEAST_ODDS = 0.05  # by the screen, which is fitted on a fifth of the spans that are no mentions
 _HOPELESS, _SURELY_NIL, _SURE = 0.02, 0.3, 0.8
 
 
@@ -34,7 +36,14 @@ class Judged(NamedTuple):
     features: SparseFeatures
 
 
-def judge_spans(lexicon: Lexicon, batch: Batch, spans: Proposed, local: Ranker) -> Judged:
+def screen_spans(batch: Batch, spans: Proposed, screen: Ranker, strictness: float) -> tuple[Proposed, Columns]:
+    """Seeking candidates takes most of the time, and most spans are plainly not worth it."""
+    columns = measure_spans(batch, spans)
+    kept = np.flatnonzero((_log_odds(screen, pack(columns)) > np.log(_LEAST_ODDS * strictness)) | (spans.detected > 0))
+    return spans.keep(kept), {name: values[kept] for name, values in columns.items()}
+
+
+def judge_spans(lexicon: Lexicon, batch: Batch, spans: Proposed, columns: Columns, local: Ranker) -> Judged:
     mentions = mentions_of(batch, spans.first, spans.stop)
     scene = Scene(lexicon, Weights(**lexicon.trained["weights"]), batch, mentions, quick=True)
     rows, features = scene.rows, first_pass(scene)
@@ -43,7 +52,7 @@ def judge_spans(lexicon: Lexicon, batch: Batch, spans: Proposed, local: Ranker) 
     best[rows.mention[leading]] = leading
     entity, probability, in_kb = rows.entity[best], probability[best], rows.mention_sum(probability)[best]
     matched = rows.mention_max(scene.of_rows["matched_weight"])[best]
-    columns = measure_spans(batch, spans, entity, probability * scene.of_rows["agreement"][best], matched)
+    columns = columns | measure_rivals(batch, spans, entity, probability * scene.of_rows["agreement"][best], matched)
     columns |= {"local_probability": probability, "local_log_probability": np.log(probability + 1e-6)}
     return Judged(
         entity,
@@ -65,21 +74,22 @@ def _is_evident(scene: Scene, columns: Columns) -> Bools:
     return (is_known | follows_full_name) & stands_alone & was_found  # type: ignore[no-any-return]
 
 
+def _log_odds(ranker: Ranker, features: SparseFeatures) -> Floats:
+    return score_rows(ranker, features) - score_rows(ranker, NOTHING)
+
+
 def verify_spans(
-    lexicon: Lexicon,
-    batch: Batch,
-    detected: Found,
-    local: Ranker,
-    verifier: Ranker,
-    strictness: float,
-    keep_unknown: bool,
+    lexicon: Lexicon, batch: Batch, detected: Found, rankers: Rankers, strictness: float, keep_unknown: bool
 ) -> Found:
     """With `keep_unknown`, the `detected` spans that are nobody's name stay too, where there is room."""
-    spans = propose_spans(lexicon, batch, detected) if len(batch.tokens.start) else None
-    if spans is None or not len(spans.first):
+    assert rankers.screen is not None and rankers.verifier is not None
+    if not len(batch.tokens.start):
+        return detected
+    spans, columns = screen_spans(batch, propose_spans(lexicon, batch, detected), rankers.screen, strictness)
+    if not len(spans.first):
         return Found(*(column[:0] for column in detected))  # type: ignore[arg-type]
-    _, probability, in_kb, is_evident, features = judge_spans(lexicon, batch, spans, local)
-    odds = score_rows(verifier, features) - score_rows(verifier, NOTHING)
+    _, probability, in_kb, is_evident, features = judge_spans(lexicon, batch, spans, columns, rankers.local)
+    odds = _log_odds(rankers.verifier, features)
     right = (probability > 0) / (1 + np.exp(-odds.clip(-30, 30)))
     detection = np.minimum(right / np.maximum(probability, _HOPELESS), 1)
     # A name that may be one of several entities is a mention all the same.
