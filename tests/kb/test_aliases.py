@@ -10,7 +10,7 @@ from homonym.kb.matching import match_aliases
 from homonym.kb.spelling import Spelling, nearest_aliases
 from homonym.storage.tables import Ragged, look_up
 from homonym.text.names import spell
-from homonym.text.tokens import name_keys, pack, tokenize
+from homonym.text.tokens import hash_strings, name_keys, pack, tokenize
 from tests.linking.world import annotated, answer, dump, links
 
 PAGES = {
@@ -133,3 +133,26 @@ def test_an_alias_without_letters_may_share_a_bucket_with_any_name():
     everywhere = Ragged(np.arange(0, 17, 2), np.tile(np.array([0, 1], np.int32), 8))
     nearest = nearest_aliases(Spelling(spelled, everywhere, np.full(8, 200, np.uint8)), spelled)
     assert nearest.alias[:, :2].tolist() == [[-1, -1], [1, -1]]
+
+
+def test_very_many_red_links_are_kept_in_less_detail_and_are_still_found(tmp_path, monkeypatch):
+    words = "granite harbour lantern meadow orchard quarry saddle timber valley walnut"
+    towns = [f"Port {first}{second}ven" for first in ("Ka", "Mo", "Tu", "Zi") for second in "bdfglmnprs"]
+    pages = {f"Trip {number}": f"Past {words} lies [[{town}]]." for number, town in enumerate(towns)}
+    pages |= {"Port Vellin": f"A port with {words}.", "Tour": f"By {words}, [[Port Kabven|Port Vellin]] plays."}
+    source = dump(tmp_path / "wiki.xml", pages | {f"Stub {number}": "It is short." for number in range(100)})
+    monkeypatch.setattr("homonym.kb.build.aliases._COMMON_GRAM", 20)
+    whole = homonym.train(source, tmp_path / "whole")
+    monkeypatch.setattr("homonym.kb.entities._MANY_RED_LINKS", 30)
+    spare = homonym.train(source, tmp_path / "spare")
+
+    def words_of(model, id_):
+        lexicon = model._lexicon
+        return len(lexicon.columns(lexicon.find(hash_strings([id_])), {"profiles": ["words"]})["words"].values)
+
+    assert words_of(spare, "Port Molven") == 2 < words_of(whole, "Port Molven")
+    assert words_of(spare, "Port Kabven") >= 10  # it shares a name
+    assert words_of(spare, "Port Vellin") == words_of(whole, "Port Vellin")
+    postings = [len(model._lexicon.trained["spelling"]["postings"].values) for model in (spare, whole)]
+    assert postings[1] - postings[0] >= len("Port") * len(towns)
+    assert answer(spare, "Port Mollven", "Port Mollven", top=1, threshold=0)["entity"] == "Port Molven"

@@ -22,6 +22,7 @@ from homonym.records import Entity
 from homonym.storage.tables import Ragged, Table, from_bytes, group_bounds, group_sums, look_up, take, to_strings
 
 _LONGEST_REDIRECT_CHAIN = 32
+_MANY_RED_LINKS = 100_000
 _HAS_PAGE = ARTICLE | DISAMBIGUATION | REDIRECT
 
 
@@ -90,6 +91,12 @@ def is_entity(flags: Bytes, partial: bool) -> Bools:
     stands: Bools = flags & (LISTED | ARTICLE) != 0
     is_implied: Bools = (flags & _HAS_PAGE == 0) & (flags & implied != 0)
     return stands | is_implied
+
+
+def is_minor(flags: Bytes) -> Bools:
+    """Which of all the entities are kept in less detail: titles without a page, if they would fill the model."""
+    is_red_link: Bools = flags & (LISTED | ARTICLE | CITED) == 0
+    return is_red_link & (np.count_nonzero(is_red_link) > _MANY_RED_LINKS)
 
 
 def select_entities(ids: Table, partial: bool, items: Table) -> Table:

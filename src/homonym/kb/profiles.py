@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from homonym.kb.corpus import Corpus
-from homonym.kb.entities import Entities, Ids, describe_entities
+from homonym.kb.entities import Entities, Ids, describe_entities, is_minor
 from homonym.kb.shards import ANNOTATED
 from homonym.kb.vocabulary import Vocabulary, look_up_words
-from homonym.kernels.compiled import Floats, Longs, UInts, kernel
+from homonym.kernels.compiled import Bools, Bytes, Floats, Longs, UInts, kernel
 from homonym.storage.tables import Ragged, Table, distinct, group_bounds, group_rows, group_sums, owners, ranks
 from homonym.text.context import MOST_NEIGHBOURS, Context, Spans, neighbours, token_spans
 from homonym.text.names import without_qualifier
@@ -67,8 +67,16 @@ def page_run(corpus: Corpus, ids: Ids) -> Table:
     return {"key": np.sort(np.concatenate(keys))}
 
 
-def merge_profiles(run: Table, low: int, high: int, own_keys: Longs | None = None) -> Ragged:
-    """The weightiest terms of the entities from `low` to `high`. With `own_keys`, each is also near itself."""
+def most_words(flags: Bytes, links: Floats, has_namesake: Bools) -> Bytes:
+    """The room in each entity's profile. A minor one needs its words mainly to be told from a namesake."""
+    room = np.where(has_namesake, np.minimum(6 * links, 96), np.minimum(2 * links, 16)).astype(np.uint8)
+    return np.where(is_minor(flags), room, np.uint8(MOST_TERMS))
+
+
+def merge_profiles(
+    run: Table, low: int, high: int, own_keys: Longs | None = None, most: Bytes | int = MOST_TERMS
+) -> Ragged:
+    """The `most` weightiest terms of the entities from `low` to `high`. With `own_keys`, each is also near itself."""
     keys = run["key"]
     if own_keys is not None:
         keys = np.append(keys, profile_keys(np.arange(low, high), own_keys[low:high], np.full(high - low, 0.5)))
@@ -76,7 +84,7 @@ def merge_profiles(run: Table, low: int, high: int, own_keys: Longs | None = Non
     bounds = group_bounds(keys >> VALUE_BITS)
     weight = np.sqrt(group_sums((keys & VALUE_MASK) ** 2, bounds).astype(np.float32))
     keys = keys[bounds[:-1]] >> VALUE_BITS
-    return _top_terms((keys >> TERM_BITS) - low, keys & TERM_MASK, weight, high - low)
+    return _top_terms((keys >> TERM_BITS) - low, keys & TERM_MASK, weight, high - low, most)
 
 
 def title_profiles(entities: Entities, rows: Longs, vocabulary: Vocabulary) -> Table:
@@ -90,11 +98,11 @@ def title_profiles(entities: Entities, rows: Longs, vocabulary: Vocabulary) -> T
     return {
         "title": _top_terms(owners(tokens.bounds)[words], terms, weight, len(names)),
         "synonyms": np.array([min(len(record.get("aliases", ())), 255) for record in records], np.uint8),
-        "title_key": name_keys(tokenize(pack([without_qualifier(name) for name in names]))),
+        "title_key": name_keys(tokenize(pack([without_qualifier(name) for name in names]))).astype(np.uint32),
     }
 
 
-def _top_terms(row: Longs, terms: Longs, weight: Floats, rows: int) -> Ragged:
+def _top_terms(row: Longs, terms: Longs, weight: Floats, rows: int, most: Bytes | int = MOST_TERMS) -> Ragged:
     """Scaled so that each row's weightiest term is 1."""
     bounds = group_bounds(row)
     if len(row):
@@ -102,7 +110,7 @@ def _top_terms(row: Longs, terms: Longs, weight: Floats, rows: int) -> Ragged:
     ranked = np.sort(
         (row << VALUE_BITS | VALUE_MASK - np.ceil(weight * VALUE_MASK).astype(np.int64)) << TERM_BITS | terms
     )
-    ranked = ranked[ranks(bounds) < MOST_TERMS]
+    ranked = ranked[ranks(bounds) < np.broadcast_to(most, rows)[row]]
     packed = (ranked & TERM_MASK) << VALUE_BITS | VALUE_MASK - (ranked >> TERM_BITS & VALUE_MASK)
     return Ragged(group_rows(ranked >> ENTITY_SHIFT, rows), packed.astype(np.uint32))
 

@@ -56,7 +56,7 @@ _NAMES_OF_FULL = {
     "spelling.rewrites.share": "f4 rewrites",
     **_ragged("spelling.rewrites.word", "rewrites", "u1"),
     "profiles.synonyms": "u1 entities",
-    "profiles.title_key": "i8 entities",
+    "profiles.title_key": "u4 entities",
     **_ragged("profiles.title", "entities", "u4"),
     **_ragged("profiles.words", "entities", "u4"),
     **_ragged("profiles.pages", "entities", "u4"),

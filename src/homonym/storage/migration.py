@@ -29,6 +29,8 @@ def _model_1(metadata: Metadata, arrays: Arrays) -> tuple[Metadata, Arrays]:
     if metadata["method"] != "full":
         return metadata, arrays
     implicit, arrays = _implicit(1)["model"], dict(arrays)
+    for name in {"profiles.title_key", "added.profiles.title_key"} & arrays.keys():
+        arrays[name] = arrays[name].view(np.uint32)[::2]  # the lower halves, still mapped
     names, count = implicit["features"], len(arrays["ranker.local.linear"])
     # The local ranker had rows for its own features only, which came first.
     for name in ("ranker.local.hidden", "ranker.local.linear"):

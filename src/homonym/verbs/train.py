@@ -32,6 +32,8 @@ from homonym.storage.files import PathLike, refuse_to_overwrite
 from homonym.storage.store import check_replaceable
 
 _SAMPLE = 1_000_000
+# With a dump's examples, the ranker's other features make up for all but the classifiers' weightiest rows.
+_FOR_A_DUMP: dict[str, object] = {"pruning": 0.05}
 _TASK_MEMORY = {"tsrl": 250 * 10**6, "full": 350 * 10**6}
 _DISK_PER_BYTE = {"prior": 3, "tsrl": 6, "full": 10}  # of input, at the most
 
@@ -73,6 +75,8 @@ def train(
     check_replaceable(output, MODEL)
     opened = None if encoder is None else open_encoder(encoder)
     inputs = sort_sources(sources, entities, mirror, date)
+    if build.full and inputs.dumps:
+        build = dataclasses.replace(build, settings=_settings(method, recipe, _FOR_A_DUMP | dict(settings or {}), tune))
     columns = columns if inputs.documents else with_id_column(columns, options)
     refuse_to_overwrite(output, [*inputs.everything(), *paths_among(decisions)])
     decided = [] if decisions is None else in_force(read_decisions(decisions))

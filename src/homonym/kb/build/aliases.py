@@ -20,6 +20,7 @@ from homonym.kb.aliases import (
 )
 from homonym.kb.build.entities import Block, Catalogue
 from homonym.kb.corpus import NO_FOLD, Fold, open_corpus
+from homonym.kb.entities import is_minor
 from homonym.kb.index import build_directory, directory_length
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.kb.matching import count_occurrences
@@ -31,6 +32,7 @@ from homonym.kernels.hashing import KEY_SPACE
 from homonym.runtime.job import Job
 from homonym.runtime.shuffle import Run, Thinning
 from homonym.storage.tables import (
+    Ragged,
     Table,
     bounds_of,
     cut,
@@ -45,6 +47,9 @@ from homonym.storage.tables import (
     to_strings,
 )
 from homonym.text.tokens import tokenize
+
+_MINOR_ALIASES_PER_BUCKET = 4
+_COMMON_GRAM = 200  # aliases
 
 
 class Counting(NamedTuple):
@@ -102,11 +107,8 @@ def _build(shards: Sequence[Path], catalogue: Catalogue, counting: Counting, job
     parts["aliases"] = [*parts["aliases"], seen]
 
     if counting.spelled:
-        postings = job.map("Spelling aliases", partial(_list_postings, merged, aliases), job.blocks(aliases))
-        merge = partial(merge_postings, aliases=aliases)
-        runs = [(run, "postings") for run in postings]
-        parts["spelling"] = [job.reduce("Indexing spellings", merge, runs, bucket_count(aliases), ALIAS_BITS)]
-        parts["spelling"].append(job.once("Learning rewrites", partial(_learn_rewrites, catalogue.parts)))
+        rewrites = job.once("Learning rewrites", partial(_learn_rewrites, catalogue.parts))
+        parts["spelling"] = [_index_spellings(job, dict(parts), merged, aliases), rewrites]
     return parts
 
 
@@ -215,5 +217,34 @@ def _learn_rewrites(parts: Parts) -> Table:
     return learn_rewrites(Knowledge(parts=parts).entities)
 
 
-def _list_postings(merged: Path, aliases: int, block: Block) -> Table:
-    return {"postings": posting_run(cut(load(merged)["spelling"], *block), block[0], bucket_count(aliases))}
+def _index_spellings(job: Job, parts: Parts, merged: Path, aliases: int) -> Path:
+    """An alias of minor entities alone gets a share of a bucket, and no place in the lists of common grams."""
+    blocks = job.blocks(aliases)
+    entities = job.once("Finding minor entities", partial(_find_minor_entities, parts))
+    minor = job.gather("Finding minor aliases", partial(_find_minor_aliases, parts, entities), blocks)
+    count = int(load(minor)["count"].sum())
+    buckets = bucket_count(aliases - count + count // _MINOR_ALIASES_PER_BUCKET)
+    runs = [(run, "postings") for run in job.map("Spelling aliases", partial(_list_postings, merged, buckets), blocks)]
+    return job.reduce("Indexing spellings", partial(_merge_postings, minor, aliases), runs, buckets, ALIAS_BITS)
+
+
+def _find_minor_entities(parts: Parts) -> Table:
+    return {"minor": is_minor(Knowledge(parts=parts).entities.flags)}
+
+
+def _find_minor_aliases(parts: Parts, entities: Path, block: Block) -> Table:
+    aliases = Knowledge(parts=parts).aliases
+    bounds, entity = cut(Ragged(aliases.senses, aliases.entity), *block)
+    minor = (np.diff(bounds) > 0) & (group_sums(~load(entities)["minor"][entity], bounds) == 0)
+    return {"minor": minor, "count": np.array([minor.sum()])}
+
+
+def _list_postings(merged: Path, buckets: int, block: Block) -> Table:
+    return {"postings": posting_run(cut(load(merged)["spelling"], *block), block[0], buckets)}
+
+
+def _merge_postings(minor: Path, aliases: int, run: Table, low: int, high: int) -> Table:
+    index = merge_postings(run, low, high, aliases)
+    bounds, listed = index["postings"]
+    kept = ~load(minor)["minor"][listed] | np.repeat(np.diff(bounds) <= _COMMON_GRAM, np.diff(bounds))
+    return index | {"postings": Ragged(bounds_of(group_sums(kept, bounds)), listed[kept])}

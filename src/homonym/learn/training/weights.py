@@ -12,7 +12,7 @@ from homonym.kb.build.entities import Block
 from homonym.kb.corpus import open_corpus
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.kb.matching import read_texts
-from homonym.kb.profiles import ENTITY_SHIFT, merge_profiles, page_run, title_profiles, word_run
+from homonym.kb.profiles import ENTITY_SHIFT, merge_profiles, most_words, page_run, title_profiles, word_run
 from homonym.kernels.compiled import Longs
 from homonym.learn.examples import Runs, definition_run, gold_run, mention_aliases, profile_run
 from homonym.learn.groups import find_tasks, plan_groups
@@ -40,15 +40,11 @@ def build_weights(job: Job, shards: Sequence[Path], parts: Parts, build: Build) 
     built = {"weights": train_weights(job, material, parts, build)}
     runs, entities = material.shards, len(Knowledge(parts=parts).entities.key)
     if build.full:
+        room = job.once("Sizing profiles", partial(_size_profiles, parts, material.tasks))
+        words, pages = ([(run, name) for run in runs] for name in ("words", "pages"))
         built["profiles"] = [
-            job.reduce("Profiling words", _merge_words, [(run, "words") for run in runs], entities, ENTITY_SHIFT),
-            job.reduce(
-                "Profiling links",
-                partial(_merge_pages, parts),
-                [(run, "pages") for run in runs],
-                entities,
-                ENTITY_SHIFT,
-            ),
+            job.reduce("Profiling words", partial(_merge_words, room), words, entities, ENTITY_SHIFT),
+            job.reduce("Profiling links", partial(_merge_pages, parts), pages, entities, ENTITY_SHIFT),
             job.gather("Profiling names", partial(_profile_titles, parts), job.blocks(entities)),
         ]
     return built
@@ -118,8 +114,15 @@ def _index_tasks(weights: Path, build: Build) -> Table:
     return index_weights(load(weights), build.settings)
 
 
-def _merge_words(run: Table, low: int, high: int) -> Table:
-    return {"words": merge_profiles(run, low, high)}
+def _size_profiles(parts: Parts, tasks: Path) -> Table:
+    known = Knowledge(parts=parts)
+    has_namesake = np.zeros(len(known.links), bool)
+    has_namesake[load(tasks)["entities"].values] = True
+    return {"most": most_words(known.entities.flags, known.links, has_namesake)}
+
+
+def _merge_words(room: Path, run: Table, low: int, high: int) -> Table:
+    return {"words": merge_profiles(run, low, high, most=load(room)["most"][low:high])}
 
 
 def _merge_pages(parts: Parts, run: Table, low: int, high: int) -> Table:

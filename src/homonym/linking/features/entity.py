@@ -42,7 +42,7 @@ def measure(scene: Scene) -> Columns:
     as_id = _as_titles(mentions.names)
     lone = columns["exact"] & ~titled & (columns["links"] < np.log(2.5))
     return {
-        "is_title": stored("title_key") == scene.proposals.names.key[rows.mention],
+        "is_title": stored("title_key") == scene.proposals.names.key[rows.mention].astype(np.uint32),
         "is_id": np.where(mentions.recased[rows.mention], columns["is_name"], stored("key") == as_id[rows.mention]),
         "never_linked": (stored("flags") & LISTED != 0)
         & (links == 0)

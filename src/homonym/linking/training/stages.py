@@ -17,7 +17,7 @@ from homonym.kb.build.entities import Catalogue
 from homonym.kb.corpus import Corpus, Fold, open_corpus
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.kb.shards import ANNOTATED, UNLABELLED, WIKI_PAGE
-from homonym.kernels.compiled import Ints
+from homonym.kernels.compiled import Floats, Ints
 from homonym.learn.training.build import Build
 from homonym.learn.training.weights import build_weights
 from homonym.linking.batch import Batch
@@ -147,4 +147,10 @@ def _fit_detector(examples: Sequence[Path], seed: int) -> Table:
         lattices = _Lattices([path for path in examples if load(path)["kind"][0] == kind])
         if sum((labels > 0).sum() for _, labels in lattices) >= _FEWEST_MENTIONS / 2:
             stages.append((lattices, epochs))
-    return {"weights": fit_detector(stages, seed) if stages else untrained_detector()}
+    return {"weights": _rounded(fit_detector(stages, seed)) if stages else untrained_detector()}
+
+
+def _rounded(weights: Floats) -> Floats:
+    """To 255 levels, so that each is stored in a byte."""
+    step = np.abs(weights).max() / np.float32(127) or np.float32(1)
+    return np.rint(weights / step).astype(np.int8) * step  # type: ignore[no-any-return]
