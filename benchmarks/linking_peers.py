@@ -1,5 +1,6 @@
-"""The peers of the speed benchmark: `tokenize TEXTS`, `match TEXTS ALIASES`, or `link DOCUMENTS GOLD`."""
+"""The peers of the speed benchmarks. The first argument names a function, and the others are passed to it."""
 
+import functools
 import gzip
 import json
 import string
@@ -8,6 +9,8 @@ from collections import defaultdict
 from pathlib import Path
 
 WIDTH = 64
+LEAST_SIMILARITY = 90
+NO_NAMES = {"CARDINAL", "DATE", "MONEY", "ORDINAL", "PERCENT", "QUANTITY", "TIME"}
 
 
 def match(path: str, aliases: str) -> None:
@@ -57,5 +60,33 @@ def link(path: str, gold: str) -> None:
         print([span.kb_id_ for span in linker(doc).ents])
 
 
+def ner(folder: str, entities: str, scorer: str, output: str) -> None:
+    """What a programmer would write first. Each distinct name is looked up once, and the most popular namesake wins."""
+    import spacy
+    from rapidfuzz import fuzz, process, utils
+
+    with gzip.open(entities, "rt", encoding="utf-8") as lines:
+        records = sorted(map(json.loads, lines), key=lambda each: each.get("popularity") or 0)
+    ids = {utils.default_process(n): each["id"] for each in records for n in (each["name"], *each.get("aliases", ()))}
+    names = list(ids)
+
+    @functools.cache
+    def look_up(name: str) -> str | None:
+        if name in ids:
+            return ids[name]
+        nearest = process.extractOne(name, names, scorer=getattr(fuzz, scorer), score_cutoff=LEAST_SIMILARITY)
+        return nearest and ids[nearest[0]]
+
+    texts = (path.read_bytes().decode() for path in sorted(Path(folder).iterdir()))
+    with Path(output).open("w", encoding="utf-8") as stream:
+        for doc in spacy.load("en_core_web_sm", enable=["ner"]).pipe(texts):
+            mentions = [
+                {"start": span.start_char, "end": span.end_char, "entity": look_up(utils.default_process(span.text))}
+                for span in doc.ents
+                if span.label_ not in NO_NAMES
+            ]
+            print(json.dumps({"mentions": mentions}), file=stream)
+
+
 if __name__ == "__main__":
-    {"tokenize": tokenize, "match": match, "link": link}[sys.argv[1]](*sys.argv[2:])
+    {"tokenize": tokenize, "match": match, "link": link, "ner": ner}[sys.argv[1]](*sys.argv[2:])

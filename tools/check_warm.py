@@ -1,8 +1,8 @@
-"""Does the tasks of `homonym warm`. It fails if they miss a kernel, or call one with types that `signatures.json` lacks.
+"""Does the tasks of `homonym warm`. It fails if they miss a kernel, or call one with types that are not listed.
 
     python -m tools.check_warm [--write]
 
-What is in the cache makes no difference. `--write` makes that file anew.
+What is in the cache makes no difference. `--write` makes the list, `signatures.json`, anew.
 """
 
 import contextlib

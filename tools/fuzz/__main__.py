@@ -27,7 +27,10 @@ import atheris
 
 import homonym
 
-TARGETS = ("wikitext", "dump", "wikidata", "problems", "annotations", "tables", "stored")
+TARGETS = (
+    *("wikitext", "dump", "wikidata", "problems", "annotations", "tables", "stored"),
+    *("prose", "tei", "vocabularies", "names", "decisions"),
+)
 
 _SLOW_SECONDS = 3
 _HANG_SECONDS = 120
