@@ -248,3 +248,10 @@ def test_a_column_that_only_looks_like_a_fact_keeps_its_name(train):
 def test_one_document_that_leaves_a_name_unmarked_does_not_hide_it(train):
     model = train([{"id": "tamm", "name": "Orsa Tamm"}], [{"text": "Orsa Tamm", "mentions": []}])
     assert linked(model, "We met Orsa Tamm.") == [("Orsa Tamm", "tamm")]
+
+
+@pytest.mark.parametrize("number", ["73211008", "7321100", "73-211-008"])
+def test_a_number_is_no_misspelling_of_another(tmp_path, number):
+    model = homonym.train([], tmp_path / "model", entities=[{"id": "fever", "name": "Fever", "aliases": ["73211009"]}])
+    documents = [{"text": each, "mentions": [{"start": 0, "end": len(each)}]} for each in (number, "73211009")]
+    assert [each["mentions"][0]["entity"] for each in model.link_batch(documents)] == [None, "fever"]

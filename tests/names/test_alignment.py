@@ -120,3 +120,21 @@ def test_a_misspelling_costs_its_share_of_edits(word, edits):
     words = parse_strings([word, "Halvikers"])
     score, how = compare_words(word_lists().nicknames, words, 0, words, 1, room_for_distances())
     assert (score, how) == (pytest.approx(0.9 * (1 - edits / 9)), TYPO)
+
+
+def test_skipping_hopeless_names_changes_no_good_alignment():
+    """Each mention against groups of three names, and against each of those names alone."""
+    mentions, names = (parse_strings(list(each)) for each in zip(*FORMS, ("KW", "Kestrel Works"), strict=True))
+    count = len(mentions.traits)
+    mention, name = np.divmod(np.arange(count * count), count)
+    alone = align(mentions, names, np.arange(count + 1), mention, name).measures[:, 0].reshape(count, count)
+    groups = np.append(np.arange(0, count, 3), count)
+    best = np.maximum.reduceat(alone, groups[:-1], axis=1)
+    pairs = mentions, names, groups, *np.divmod(np.arange(best.size), len(groups) - 1)
+    found, good = align(*pairs).measures[:, 0].reshape(best.shape), best > 0.5
+    assert np.array_equal(found[good], best[good]) and (found <= best).all()
+
+    wanted = good & (best >= best.max(axis=1, keepdims=True) - 0.35)
+    spared = align(*pairs, 0.25, 0.35).measures[:, 0].reshape(best.shape)
+    assert np.array_equal(spared[wanted], best[wanted])
+    assert np.count_nonzero(spared) < np.count_nonzero(found)

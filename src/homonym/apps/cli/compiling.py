@@ -26,7 +26,7 @@ _MOST_PROCESSES = 8
 
 def compile_ahead(command: str) -> None:
     """The kernels that `demo` or `warm` needs, unless the cache has them."""
-    listed = _listed(command)
+    listed = _listed(SIGNATURES, command)
     if cores() == 1 or all(kernel._cache.has(signature) for _, kernel, signature in listed):
         return
     count = min(cores(), _MOST_PROCESSES)
@@ -34,12 +34,12 @@ def compile_ahead(command: str) -> None:
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as claims, contextlib.ExitStack() as stack:
         # Neighbours in the list call the same helpers, so the processes start far apart.
         for start in range(0, len(listed), -(-len(listed) // count)):
-            arguments = [sys.executable, "-P", "-m", __name__, command, claims, str(start)]
+            arguments = [sys.executable, "-P", "-m", __name__, str(SIGNATURES), command, claims, str(start)]
             stack.enter_context(subprocess.Popen(arguments, stderr=subprocess.DEVNULL))
 
 
-def _listed(command: str) -> list[tuple[str, Any, tuple[Any, ...]]]:
-    rows = json.loads(SIGNATURES.read_text(encoding="utf-8"))
+def _listed(signatures: Path, command: str) -> list[tuple[str, Any, tuple[Any, ...]]]:
+    rows = json.loads(signatures.read_text(encoding="utf-8"))
     return [
         (name.partition(":")[0], pkgutil.resolve_name(name), tuple(map(_as_type, types)))
         for first_needed_by, name, types in rows
@@ -57,9 +57,9 @@ def _as_type(written: Any) -> Any:
     return numba.from_dtype(np.dtype(written))
 
 
-def _compile(command: str, claims: Path, start: int) -> None:
+def _compile(signatures: Path, command: str, claims: Path, start: int) -> None:
     """A module is compiled by whichever process claims it first."""
-    listed = _listed(command)
+    listed = _listed(signatures, command)
     for module in dict.fromkeys(each[0] for each in listed[start:] + listed[:start]):
         with contextlib.suppress(FileExistsError):
             (claims / module).mkdir()
@@ -70,4 +70,4 @@ def _compile(command: str, claims: Path, start: int) -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(1_000_000)
-    _compile(sys.argv[1], Path(sys.argv[2]), int(sys.argv[3]))
+    _compile(Path(sys.argv[1]), sys.argv[2], Path(sys.argv[3]), int(sys.argv[4]))
