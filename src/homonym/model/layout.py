@@ -56,7 +56,7 @@ _NAMES_OF_FULL = {
     "spelling.rewrites.share": "f4 rewrites",
     **_ragged("spelling.rewrites.word", "rewrites", "u1"),
     "profiles.synonyms": "u1 entities",
-    "profiles.title_key": "i8 entities",
+    "profiles.title_key": "u4 entities",
     **_ragged("profiles.title", "entities", "u4"),
     **_ragged("profiles.words", "entities", "u4"),
     **_ragged("profiles.pages", "entities", "u4"),
@@ -103,7 +103,8 @@ _RANKERS = {
     **_ranker("defaults.local"),
     **_ranker("defaults.collective"),
 }
-_WITH_PARTS = {"collection.key": "i8 events", "collection.amount": "f4 events", **_ranker("defaults.verifier")}
+_WITH_PARTS = {"collection.key": "i8 events", "collection.amount": "f4 events"}
+_WITH_PARTS |= _ranker("defaults.verifier") | _ranker("defaults.screen")
 _EDITS = {
     **_ragged("journal", "edits", "u1"),
     "added.moved.key": "i8 edits",
