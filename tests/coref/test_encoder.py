@@ -188,6 +188,15 @@ def test_resolve_and_review_use_the_models_encoder(minilm, other_encoder, tmp_pa
         homonym.review(model, ILLNESSES, encoder=other_encoder, **asked)
 
 
+def test_resolve_refuses_a_state_with_another_encoder_before_it_links(minilm, other_encoder, tmp_path):
+    model = homonym.train([], tmp_path / "model", entities=[{"id": "v", "name": "Vellin"}], encoder=minilm)
+    homonym.cluster(ILLNESSES[:1], state=tmp_path / "state", encoder=other_encoder)
+    homonym.convert(ILLNESSES, notes := tmp_path / "notes.jsonl")
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(homonym.ModelError, match="different one"):
+        patch.setattr("homonym.verbs.resolve.deciding", None)
+        homonym.resolve(model, notes, state=tmp_path / "state")
+
+
 def test_review_refuses_an_encoder_for_a_model_without_one(example_model, tmp_path):
     with pytest.raises(homonym.SettingsError, match="trained without an encoder"):
         homonym.review(example_model, ILLNESSES, decisions=tmp_path / "d.jsonl", questions=1, encoder="any/encoder")

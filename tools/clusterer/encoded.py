@@ -2,12 +2,14 @@
 
 import codecs
 import random
+import re
 from collections import Counter, defaultdict
 
 from homonym.coref.mentions.spans import open_mentions
 from homonym.records import Document
 from tools.clusterer.collections import Collection, Family, name_in, renamed
 
+_SYMBOL = re.compile(r"\b([a-z]?[A-Z][A-Za-z]*?[A-Z0-9]+)s?\b")
 _USUAL_MENTIONS = 4000
 _MENTIONS = {"person-x": 30_000, "namesakes": 9000, "authors": 10_000, "events": 8000, "diseases": 13_000}
 _WEIGHTS = {"events": 12, "diseases": 6, "person-x": 12}  # where meaning has most to add
@@ -26,6 +28,7 @@ def for_encoder(families: list[Family]) -> list[Family]:
         Family("new diseases", 4, [_some_entities(abstracts, draw) for _ in range(40)]),
         Family("kindred diseases", 4, [_kindred(abstracts, draw) for _ in range(60)]),
         Family("synonyms", 6, [_synonyms(sentences, draw) for _ in range(400)]),
+        Family("symbols", 3, [_symbols(draw.sample(abstracts[:200], size)) for size in (3, 10, 25, 50) * 5]),
     ]
 
 
@@ -73,6 +76,20 @@ def _kindred(documents: Collection, draw: random.Random) -> Collection:
     return _linked(
         documents, {label for label in sorted({label for _, label in ends} - missing) if draw.random() > 0.1}
     )
+
+
+def _symbols(documents: Collection) -> Collection:
+    """Genes and methods, each labelled by its symbol. `BRCA1` and `BRCA2` fill the same contexts."""
+
+    def marked(document: Document) -> Document:
+        found = [
+            {"start": symbol.start(), "end": symbol.end(), "cluster": symbol[1].upper()}
+            for symbol in _SYMBOL.finditer(document["text"])
+            if not any(m["start"] < symbol.end() and symbol.start() < m["end"] for m in document["mentions"])
+        ]
+        return document | {"mentions": found}
+
+    return [document for document in map(marked, documents) if document["mentions"]]
 
 
 def _sentences(documents: Collection) -> dict[str, dict[str, Collection]]:

@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from homonym.coref.state.settings import settle_encoder
+from homonym.coref.state.stored import STATE, open_state
 from homonym.formats.batches.reading import Stored
 from homonym.formats.documents import Inputs, ReadOptions, output_format
 from homonym.formats.inputs import paths_among, with_paths_listed
@@ -23,6 +25,7 @@ from homonym.runtime.memory import return_memory
 from homonym.runtime.outputs import is_file
 from homonym.runtime.pages import shedding
 from homonym.storage.files import PathLike, refuse_to_share
+from homonym.storage.store import holds
 from homonym.verbs.checks import check_ahead, check_output, check_outside
 from homonym.verbs.cluster import Clustering, cluster
 from homonym.verbs.deciding import deciding
@@ -61,6 +64,8 @@ def resolve(
     output_format(new_entities)
     check_outside(state, [output, new_entities, work_dir])
     check_ahead(state, seed)
+    if state is not None and holds(state, STATE) and "encoder" in (settings := open_state(state).settings):
+        settle_encoder(settings, model._encoder, state)  # a missing or another one must show before the linking
     target = output if output is not None and is_file(output) else state
     kept_as = f"{Path(target).resolve()}.linked" if target and is_worth_keeping(inputs, scheduler) else None
     resources = Resources(workers, scheduler, work_dir, memory)
