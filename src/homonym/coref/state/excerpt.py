@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.sparse import coo_array
 
+from homonym.coref.blocking.names import RELATED_NAMES
 from homonym.coref.blocking.units import SAMPLE
 from homonym.coref.clusters.constraints import Constraints
 from homonym.coref.clusters.identity import list_changes
@@ -36,7 +37,7 @@ _LEAST_GROWTH = 4  # a state that is not so many times as large as the run is re
 _PER_NEW_MENTION, _LEAST_MENTIONS = 3, 15_000
 # Of n mentions of one name in one cluster, it has this many times the root of n: the most that stay within that aim.
 _RATES = (14, 10, 7, 5, 3.5, 2.5, 1.8, 1.3, 1)
-_SIMILAR_NAMES, _LEAST_SIMILARITY = 2, 0.3
+_SIMILAR_NAMES, _LEAST_SIMILARITY = 6000, 0.3  # for a whole run, but from 1 to RELATED_NAMES for each of its names
 
 
 class Excerpt(NamedTuple):
@@ -117,7 +118,8 @@ def _similar_names(indexes: Sequence[Index], names: Names) -> Longs:
     order = np.lexsort((other, -similarity, name))
     name, other = name[order], other[order]
     once = np.sort(np.unique(other ^ name, return_index=True)[1])  # several segments may have a name
-    return other[once][ranks(group_bounds(name[once])) < _SIMILAR_NAMES]  # type: ignore[no-any-return]
+    most = np.clip(_SIMILAR_NAMES // max(len(names.keys), 1), 1, RELATED_NAMES)
+    return other[once][ranks(group_bounds(name[once])) < most]  # type: ignore[no-any-return]
 
 
 def _sample(segments: Sequence[Segment], indexes: Sequence[Index], names: Longs, aim: int) -> Longs:

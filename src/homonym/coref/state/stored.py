@@ -269,8 +269,10 @@ def _mentions_are_sound(mentions: Mentions) -> bool:
         return False
     try:
         for start in range(0, len(mentions.start), _ROWS_AT_A_TIME):
-            *_, texts = (to_strings(cut(column, start, start + _ROWS_AT_A_TIME)) for column in (*names, ids))
-            if not all(type(json.loads(text)) in (str, int) for text in set(texts)):
+            *written, own_ids = (cut(column, start, start + _ROWS_AT_A_TIME) for column in (*names, ids))
+            for bounds, values in written:  # a line break after each, so that no character spans two
+                np.insert(values, bounds[1:], ord("\n")).tobytes().decode("utf-8", "surrogatepass")
+            if not all(type(json.loads(text)) in (str, int) for text in set(to_strings(own_ids))):
                 return False
     except (ValueError, RecursionError):
         return False
