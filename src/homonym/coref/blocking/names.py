@@ -145,7 +145,7 @@ def _parse(written: Ragged, kinds: Bytes) -> Names:
 
 
 def _frequency(flags: Ints) -> Floats:
-    return (flags >> FREQUENCY_SHIFT & MOST_FREQUENT) / MOST_FREQUENT  # type: ignore[return-value]
+    return (flags >> FREQUENCY_SHIFT & MOST_FREQUENT) / MOST_FREQUENT
 
 
 def _describe(rows: slice, written: Ragged, chosen: Longs, kinds: Bytes) -> tuple[Names, Ragged, Floats, Bags]:
@@ -211,7 +211,7 @@ def _repeated(terms: Ints) -> Ints:
 def _only(rows: slice, parts: Bags, wanted: Ints) -> tuple[Bags]:
     """A part that only one name has relates it to none, and most are such."""
     bounds = parts.bounds[rows.start : rows.stop + 1]
-    terms, values = (column[bounds[0] : bounds[-1]] for column in (parts.terms, parts.counts))
+    terms, values = parts.terms[bounds[0] : bounds[-1]], parts.counts[bounds[0] : bounds[-1]]
     kept = look_up(wanted, terms) >= 0
     return (Bags(bounds_of(kept)[bounds - bounds[0]], terms[kept], values[kept]),)
 

@@ -64,8 +64,7 @@ def verdicts_at(segments: Sequence[Segment], rows: Longs) -> Verdicts:
     verdicts = join([select(segment.verdicts, share) for segment, share in by_segment(segments, rows)])
     for segment in segments:
         found = look_up(segment.revisions.rows, rows)
-        for column, revised in zip(verdicts[1:], segment.revisions[1:], strict=True):
-            column[found >= 0] = revised[found[found >= 0]]
+        _revise(verdicts, np.flatnonzero(found >= 0), select(segment.revisions, found[found >= 0]))
     return verdicts
 
 
@@ -101,11 +100,14 @@ def with_index(segment: Segment, first: int, space: Workspace) -> Segment:
     return segment._replace(lookup=index_of(segment.mentions, keys, clusters, revised, first, space))
 
 
+def _revise(verdicts: Verdicts, rows: Longs, revisions: Revisions) -> None:
+    _, verdicts.cluster[rows], verdicts.confidence[rows], verdicts.best[rows] = revisions
+
+
 def _revised(verdicts: Verdicts, all_revisions: Sequence[Revisions], first: int) -> tuple[Verdicts, Revisions]:
     """The verdicts as they are now, and the last word on each row before the first."""
     revisions = join(all_revisions[::-1])
     revisions = select(revisions, np.unique(revisions.rows, return_index=True)[1])
     inside, verdicts = revisions.rows >= first, Verdicts._make(map(np.array, verdicts))
-    for column, revised in zip(verdicts[1:], revisions[1:], strict=True):
-        column[revisions.rows[inside] - first] = revised[inside]
+    _revise(verdicts, revisions.rows[inside] - first, select(revisions, np.flatnonzero(inside)))
     return verdicts, select(revisions, np.flatnonzero(~inside))
