@@ -32,5 +32,5 @@ def attempt(data: bytes) -> None:
     alone = align(names, names, np.arange(count + 1), np.repeat(every, count), np.tile(every, count)).measures
     together = align(names, names, np.array([0, count]), every, np.zeros(count, np.int64)).measures
     assert np.isfinite(alone).all() and 0 <= alone[:, 0].min() <= alone[:, 0].max() <= 1
-    # A name is in its own group, so it finds a perfect match there, unless it has no words.
-    assert ((together[:, 0] == 1) == (np.diff(names.bounds) > 0)).all()
+    # A name is in its own group. It loses a little if its alternatives repeat a word, which then pairs with its twin.
+    assert ((together[:, 0] > 0.9) == (np.diff(names.bounds) > 0)).all()
