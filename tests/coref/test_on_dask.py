@@ -57,8 +57,8 @@ def test_a_large_state_grows_by_excerpts_as_on_threads(loopback, tmp_path, monke
     monkeypatch.setattr(segments, "_LEAST_SIZE", 10)
 
     def files(name, **where):
-        for run, count in enumerate((200, 3, 3)):
-            homonym.cluster(people(count, 4, names=2, seed=run, prefix=f"{run}-"), state=tmp_path / name, **where)
+        for run, count in enumerate((100, 2, 2)):
+            homonym.cluster(people(count, 20, names=20, seed=run, prefix=f"{run}-"), state=tmp_path / name, **where)
         return {path.name: path.read_bytes() for path in (tmp_path / name).iterdir()}
 
     assert (remote := files("remote", scheduler=loopback)) == files("local")
