@@ -10,6 +10,7 @@ from pathlib import Path
 import homonym
 from benchmarks.measure import HOMONYM, arguments, print_table, run
 from homonym.example import WIKI
+from homonym.storage.packing import whole
 
 ARTICLES = 1500  # of the dump, after the dev articles. No text is repeated, since spaCy caches what it has seen.
 ROUNDS = 3
@@ -24,7 +25,7 @@ def write_texts(path: Path, documents: list[dict]) -> Path:
 
 def write_aliases(path: Path, model: Path) -> Path:
     """As the model spells them: in lower case, without accents or punctuation."""
-    bounds, letters = homonym.load(model)._lexicon.trained.spelling.aliases
+    bounds, letters = map(whole, homonym.load(model)._lexicon.trained.spelling.aliases)
     text = "".join(map(chr, letters.tolist()))
     aliases = {text[start:stop].strip() for start, stop in itertools.pairwise(bounds.tolist())} - {""}
     path.write_text("\n".join(sorted(aliases)), encoding="utf-8", errors="replace")

@@ -140,7 +140,7 @@ def use(folder, *, is_state, edit):
             homonym.add(folder, EDITS).link_batch(QUESTIONS["documents"][:1])
 
 
-def main(original, seed, kinds=2):
+def main(original, seed, kinds=2, prefixes=""):
     if os.environ.get("NUMBA_BOUNDSCHECK") == "1":
         tell_unchecked_reads()
     warnings.simplefilter("ignore")
@@ -149,7 +149,7 @@ def main(original, seed, kinds=2):
         copy = Copy(original, Path(scratch) / "copy")
         is_state = "state" in copy.manifest["format"]
         for name, array in copy.arrays.items():
-            for kind in random.choice(KINDS, kinds, replace=False):
+            for kind in random.choice(KINDS, kinds * name.startswith(prefixes), replace=False):
                 print(name, kind, flush=True)
                 copy.restore()
                 copy.replace(name, spoiled(array, kind, random))

@@ -53,11 +53,24 @@ class Aliases(NamedTuple):
     counts: NDArray[np.uint16]  # (senses, 4): mentions by case, then those in annotated documents
     origin: Bytes
 
+    @property
+    def spotter(self) -> "Spotter":
+        return Spotter(self.index, self.prefixes, self.link_probability, self.seen)
+
     def links(self, senses: Longs | slice) -> Floats:
         return all_links(decode_counts(self.counts[senses]))
 
     def weights(self, senses: Longs | slice) -> Floats:
         return sense_weights(self.links(senses), self.origin[senses])
+
+
+class Spotter(NamedTuple):
+    """What a kernel needs to find aliases in text. None of it is ever packed."""
+
+    index: KeyIndex  # type: ignore[assignment]
+    prefixes: Bytes
+    link_probability: Bytes
+    seen: NDArray[np.uint16]
 
 
 class Names(NamedTuple):

@@ -43,7 +43,7 @@ class Knowledge:
     @cached_property
     def links(self) -> Floats:
         """The mentions of each entity in the training data."""
-        return np.asarray(self["usage"]["links"])
+        return self["usage"]["links"]  # type: ignore[no-any-return]
 
     @cached_property
     def vocabulary(self) -> Vocabulary:

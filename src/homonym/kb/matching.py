@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kb.aliases import CASES, Aliases, case_of, identify
+from homonym.kb.aliases import CASES, Aliases, Spotter, case_of, identify
 from homonym.kb.corpus import Corpus
 from homonym.kb.index import bucket_of, find
 from homonym.kb.shards import DESCRIPTION
@@ -64,7 +64,7 @@ def match_aliases(aliases: Aliases, tokens: Tokens) -> Matches:
     room = len(tokens.start) + 16
     while True:
         matches = Matches(*(np.empty(room, dtype) for dtype in ("i4", "i4", "i4", "u1", "f4", "i4")))
-        count = _match(aliases, tokens, matches)
+        count = _match(aliases.spotter, tokens, matches)
         if count <= room:
             return Matches(*(column[:count] for column in matches))  # type: ignore[arg-type]
         room = count
@@ -98,7 +98,7 @@ def count_occurrences(corpus: Corpus, aliases: Aliases) -> Table:
 
 
 @checked_helper
-def _look_ahead(aliases: Aliases, word: Longs, first: int) -> None:
+def _look_ahead(aliases: Spotter, word: Longs, first: int) -> None:
     """Matching mostly waits for memory. So fetch the buckets of names far ahead, and the keys of nearer ones."""
     far = near = 0
     for length in range(_TOKENS_AHEAD):
@@ -114,7 +114,7 @@ def _look_ahead(aliases: Aliases, word: Longs, first: int) -> None:
 
 
 @checked_kernel
-def _match(aliases: Aliases, tokens: Tokens, matches: Matches) -> int:
+def _match(aliases: Spotter, tokens: Tokens, matches: Matches) -> int:
     """Returns the number of matches, also when there was no room for all."""
     count, total = 0, len(tokens.start)
     for first in range(total):

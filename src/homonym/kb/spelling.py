@@ -10,6 +10,16 @@ from homonym.kb.likeness import LIKENESS, MEASURES, Room, compare, room_to_compa
 from homonym.kernels.compiled import Bytes, Floats, Ints, Longs, UInts, kernel
 from homonym.kernels.hash_table import Tally, add, new_tally, probe, reset
 from homonym.kernels.instructions import prefetch
+from homonym.storage.packed_reading import (
+    Codes,
+    Steps,
+    as_codes,
+    as_steps,
+    extent,
+    prefetch_extent,
+    prefetch_values,
+    read_values,
+)
 from homonym.storage.tables import Ragged, Table, bounds_of, distinct, owners
 from homonym.text.names import WORD_BREAK
 from homonym.text.sparse import TERM_BITS
@@ -31,6 +41,16 @@ class Spelling(NamedTuple):
     aliases: Ragged  # letters
     postings: Ragged  # for each bucket of grams, its aliases
     rarity: Bytes  # of each bucket
+
+
+class _Index(NamedTuple):
+    """The same, as kernels read it."""
+
+    spellings: Steps
+    letters: Codes
+    buckets: Steps
+    postings: Ints
+    rarity: Bytes
 
 
 class Nearest(NamedTuple):
@@ -94,14 +114,16 @@ def nearest_aliases(spelling: Spelling, names: Ragged) -> Nearest:
     count, lists, met = len(names.bounds) - 1, MOST_GRAMS + 3 * _MOST_OUTLINE_WORDS, _MOST_POSTINGS + 1
     nearest = Nearest(np.full((count, NEAREST), -1, np.int32), np.zeros((count, NEAREST, MEASURES), np.float32))
     grams, rarity = np.empty(MOST_GRAMS, np.uint32), np.empty(MOST_GRAMS, np.float32)
+    (spellings, letters), (buckets, postings) = spelling.aliases, spelling.postings
     _search(
-        spelling,
+        _Index(as_steps(spellings), as_codes(letters), as_steps(buckets), postings, spelling.rarity),
         names,
         nearest,
         _Query(grams, rarity, np.zeros(_GRAM_SLOTS, np.uint32), np.full(_GRAM_SLOTS, -1, np.int32)),
         _Lists(np.empty(lists, np.int64), np.empty(lists, np.float32)),
         _Met(new_tally(2 * met, np.int32), np.empty(met, np.int32), np.empty(met, np.float32)),
         np.empty(MOST_GRAMS, np.uint32),
+        np.empty(MOST_GRAMS, np.uint16),
         room_to_compare(),
     )
     return nearest
@@ -120,24 +142,26 @@ def _list_postings(spellings: Ragged, first_alias: int, buckets: int, keys: Long
 
 @kernel
 def _search(
-    spelling: Spelling,
+    spelling: _Index,
     names: Ragged,
     nearest: Nearest,
     query: _Query,
     lists: _Lists,
     met: _Met,
     grams: UInts,
+    spelled: Letters,
     room: Room,
 ) -> None:
-    rarity, aliases = spelling.rarity, spelling.aliases
+    rarity = spelling.rarity
     for name in range(len(nearest.alias)):
         letters = names.values[names.bounds[name] : names.bounds[name + 1]]
         count, norm = _ask(rarity, grams[: list_grams(letters, grams)], query)
         chosen = _choose_lists(spelling, letters, query.grams[:count], norm, lists)
         best, measures = nearest.alias[name], nearest.measures[name]
         for alias in met.aliases[: _shortlist(spelling, len(letters), lists, chosen, met)]:
-            other = aliases.values[aliases.bounds[alias] : aliases.bounds[alias + 1]]
-            if len(other) > MOST_GRAMS or (len(other) and other[-1] != WORD_BREAK):
+            start, stop = extent(spelling.spellings, alias)
+            other = spelled[: stop - start]
+            if not read_values(spelling.letters, start, stop, spelled) or (len(other) and other[-1] != WORD_BREAK):
                 raise IndexError("an alias has an impossible spelling")
             dot, other_norm = 0.0, 0.0
             for gram in grams[: list_grams(other, grams)]:
@@ -180,7 +204,7 @@ def _ask(rarity: Bytes, grams: UInts, query: _Query) -> tuple[int, float]:
 
 
 @kernel
-def _choose_lists(spelling: Spelling, letters: Letters, grams: UInts, norm: float, lists: _Lists) -> int:
+def _choose_lists(spelling: _Index, letters: Letters, grams: UInts, norm: float, lists: _Lists) -> int:
     """The outlines of the name and of its parts, then its rarest grams, as long as their lists fit the budget."""
     half, words, postings = len(spelling.rarity) // 2, 0, spelling.postings
     for letter in letters:
@@ -197,39 +221,42 @@ def _choose_lists(spelling: Spelling, letters: Letters, grams: UInts, norm: floa
         else:
             gram = grams[i - outlines]
             lists.bucket[i], lists.score[i] = np.int64(gram) & half - 1, rarity_of(spelling.rarity, gram) ** 2
-        prefetch(postings.bounds, lists.bucket[i])
+        prefetch_extent(spelling.buckets, lists.bucket[i])
     count, budget = 0, _MOST_POSTINGS
     for i in range(outlines + len(grams)):
         bucket = lists.bucket[i]
-        length = len(postings.values[postings.bounds[bucket] : postings.bounds[bucket + 1]])
+        start, end = extent(spelling.buckets, bucket)
+        length = len(postings[start:end])
         if 0 < length <= min(_MOST_OF_AN_OUTLINE if i < outlines else budget, budget):
-            prefetch(postings.values, postings.bounds[bucket])
+            prefetch(postings, start)
             lists.bucket[count], lists.score[count] = bucket, lists.score[i]
             count, budget = count + 1, budget - length
     return count
 
 
 @kernel
-def _shortlist(spelling: Spelling, length: int, lists: _Lists, chosen: int, met: _Met) -> int:
+def _shortlist(spelling: _Index, length: int, lists: _Lists, chosen: int, met: _Met) -> int:
     """Put the aliases that score most in the lists at the head of `met.aliases`, and count them."""
-    postings, bounds, top = spelling.postings, spelling.aliases.bounds, 0
+    postings, bounds, top = spelling.postings, spelling.spellings, 0
     tally, aliases, scores = met
     reset(tally, _MOST_POSTINGS)
     for i in range(chosen):
         gain = max(int(lists.score[i] * _SCORE_UNIT), 1)
-        for alias in postings.values[postings.bounds[lists.bucket[i]] : postings.bounds[lists.bucket[i] + 1]]:
+        start, stop = extent(spelling.buckets, lists.bucket[i])
+        for alias in postings[start:stop]:
             top = max(top, tally.sums[np.uint64(add(tally, np.int64(alias) & _ALIAS_MASK, gain))])
     likely, least = 0, max(int(0.3 * top), 1)
     for used in tally.used[: tally.size[0]]:
         if tally.sums[np.uint32(used)] >= least:
             aliases[likely], scores[likely] = tally.keys[used], tally.sums[used]
-            prefetch(bounds, aliases[likely])
+            prefetch_extent(bounds, aliases[likely])
             likely += 1
     for i in range(likely):
         alias = aliases[i]
-        if not 0 <= alias < len(bounds) - 1:
+        if not 0 <= alias < bounds.rows:
             raise IndexError("the spelling index lists an alias that does not exist")
-        scores[i] /= math.sqrt(max(length, bounds[alias + 1] - bounds[alias]))
+        start, stop = extent(bounds, alias)
+        scores[i] /= math.sqrt(max(length, stop - start))
     count = 0
     for i in range(likely):
         alias, score = aliases[i], scores[i]
@@ -241,5 +268,5 @@ def _shortlist(spelling: Spelling, length: int, lists: _Lists, chosen: int, met:
                 place -= 1
             aliases[place], scores[place] = alias, score
     for alias in aliases[:count]:
-        prefetch(spelling.aliases.values, bounds[alias])
+        prefetch_values(spelling.letters, extent(bounds, alias)[0])
     return count

@@ -10,6 +10,7 @@ from homonym.kb.entities import describe_entities
 from homonym.kb.index import decode_counts
 from homonym.kb.knowledge import Knowledge
 from homonym.kb.names import ENTITY_BITS, bearers_of
+from homonym.kb.plain_names import with_ids
 from homonym.kb.shards import NIL
 from homonym.kernels.compiled import Bools, Bytes, Floats, Longs
 from homonym.records import Entity
@@ -96,10 +97,10 @@ class Lexicon:
 
     def names(self, entities: Longs) -> Table:
         """The `text` and `kind` of sorted entities. Each also has the names of those that were merged into it."""
-        table, survivor = self.columns(entities, {"names": ["text", "kind"]}), look_up(entities, self.edits.successor)
+        table, survivor = self._own_names(entities), look_up(entities, self.edits.successor)
         if len(merged := np.flatnonzero((survivor >= 0) & (self.edits.renamed == 0))):
             owner = np.append(np.arange(len(entities)), survivor[merged])
-            texts = concatenate([table["text"], take(self.trained["names"]["text"], self.edits.entity[merged])])
+            texts = concatenate([table["text"], self._own_names(self.edits.entity[merged])["text"]])
             bounds, letters = take(texts, np.argsort(owner, kind="stable"))
             table["text"] = Ragged(bounds[group_rows(owner, len(entities))], letters)
         return table
@@ -142,7 +143,7 @@ class Lexicon:
         entity = table.entity[rows].astype(np.int64)
         if len(entity) and not 0 <= entity.min() <= entity.max() < len(self.layers[layer].entities.key):
             raise IndexError("an alias names an entity that does not exist")
-        counts, origin = decode_counts(table.counts.take(rows, axis=0)), table.origin[rows]
+        counts, origin = decode_counts(take(table.counts, rows)), table.origin[rows]
         senses = Senses(
             query=known[owners(bounds)],
             entity=entity + layer * self.first_added,
@@ -157,6 +158,13 @@ class Lexicon:
         outdated = (edit >= 0) & (self.edits.renamed[edit] != 0) & (senses.counts.sum(axis=1) == 0)
         kept = (successor != NIL) & ~outdated
         return Senses(*(column[kept] for column in senses._replace(entity=successor)))
+
+    def _own_names(self, entities: Longs) -> Table:
+        table = self.columns(entities, {"names": ["text", "kind"]})
+        if len(unnamed := np.flatnonzero(np.diff(table["text"].bounds) == 0)):
+            ids = self.columns(entities[unnamed], {"entities": ["id"]})["id"]
+            table["text"] = with_ids(table["text"], unnamed, ids)
+        return table
 
     def _follow_edits(self, entity: Longs) -> Longs:
         edit = look_up(self.edits.entity, entity)

@@ -1,9 +1,10 @@
 """What a model folder holds."""
 
 from homonym.kb.knowledge import Knowledge
-from homonym.model.layout import check_model
-from homonym.storage.store import Kind
-from homonym.storage.tables import Table
+from homonym.model.layout import PACKED, check_model
+from homonym.storage.packing import unpack
+from homonym.storage.store import Kind, Stored
+from homonym.storage.tables import Table, unflatten
 
 MODEL = Kind("model", 2, check_model)
 
@@ -13,6 +14,10 @@ _TABLES = (
 )
 # Columns that only training needs.
 _SCRATCH = {"aliases": ("origin", "sense_count"), "usage": ("present",)}
+
+
+def open_tables(stored: Stored) -> Table:
+    return unflatten(unpack(stored.arrays, PACKED))
 
 
 def stored_tables(knowledge: Knowledge) -> Table:

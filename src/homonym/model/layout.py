@@ -1,10 +1,12 @@
 """The arrays and the metadata of a model in the newest format. `Stored.check_layout` explains the notation."""
 
+import dataclasses
 import re
 from typing import Annotated, Any, Literal, NotRequired, TypedDict
 
 import msgspec
 
+from homonym.storage.packing import Coded, Form, Stepped, unpack
 from homonym.storage.store import MANIFEST, Stored, damaged
 
 
@@ -114,6 +116,24 @@ _EDITS = {
 }
 
 
+# Large arrays of the trained knowledge base may be stored in these forms, so they are read only by arrays of rows.
+PACKED: dict[str, Form] = dict.fromkeys(
+    (
+        *("entities.flags", "entities.popularity", "usage.links", "usage.defined", "profiles.synonyms"),
+        *("names.kind", "names.life", "names.position", "names.inlinks", "detector.weights"),
+        *("aliases.nil", "aliases.senses.counts", "aliases.spelling.values"),
+    ),
+    Coded,
+) | dict.fromkeys(
+    (
+        *("entities.id.bounds", "entities.record.bounds", "names.text.bounds", "aliases.sense_bounds"),
+        *("profiles.title.bounds", "profiles.words.bounds", "profiles.pages.bounds"),
+        *("aliases.spelling.bounds", "spelling.postings.bounds"),
+    ),
+    Stepped,
+)
+
+
 def check_model(stored: Stored) -> None:
     try:
         method = msgspec.convert(stored.metadata, _Metadata)["method"]
@@ -127,4 +147,8 @@ def check_model(stored: Stored) -> None:
             names, layout = names | _MEANING, layout | _MEANING
     if "journal.bounds" in stored.arrays:
         layout |= _EDITS | {f"added.{name}": re.sub(r" (?=\D)", " added.", form) for name, form in names.items()}
-    stored.check_layout(layout)
+    try:
+        arrays = unpack(stored.arrays, PACKED)
+    except ValueError as error:
+        raise damaged(stored.folder, str(error)) from error
+    dataclasses.replace(stored, arrays=arrays).check_layout(layout)

@@ -22,11 +22,12 @@ from homonym.linking.lexicon import NO_EDITS, Edits, Lexicon
 from homonym.linking.linker import Linked, Method, Request, link_documents
 from homonym.linking.ranking.by_alias import LocalMethod
 from homonym.meaning.encoder import recorded_encoder
-from homonym.model.format import MODEL
+from homonym.model.format import MODEL, open_tables
 from homonym.records import Document, Entity, check_document
 from homonym.storage.files import PathLike
+from homonym.storage.packing import whole
 from homonym.storage.store import MANIFEST, open_store
-from homonym.storage.tables import distinct, unflatten
+from homonym.storage.tables import distinct
 from homonym.text.tokens import hash_strings
 from homonym.text.years import date_warning
 
@@ -38,7 +39,7 @@ class Model:
         self.folder = Path(folder).absolute()  # a notebook may change its directory
         self._stamp = _manifest_stamp(self.folder)
         self._stored = open_store(folder, MODEL)
-        tables, metadata = unflatten(self._stored.arrays), self._stored.metadata
+        tables, metadata = open_tables(self._stored), self._stored.metadata
         with self._stored.reading():
             added = Knowledge(tables["added"]) if "added" in tables else None
             edits = Edits(**tables["edits"]) if "edits" in tables else NO_EDITS
@@ -55,7 +56,8 @@ class Model:
                 names = metadata["features"]
                 fitted, defaults = (open_rankers(tables[name], names) for name in ("ranker", "defaults"))
                 unlearned = list(itertools.compress(names, ~tables["ranker"]["learned"]))
-                self._method = FullMethod(self._lexicon, tables["detector"]["weights"], fitted, defaults, unlearned)
+                detector = whole(tables["detector"]["weights"])  # its size is fixed
+                self._method = FullMethod(self._lexicon, detector, fitted, defaults, unlearned)
             if has_codes(self._lexicon):
                 self._method = WithCodes(self._lexicon, self._method)
 

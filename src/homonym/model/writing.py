@@ -17,9 +17,11 @@ from homonym.formats.jsonl import write_lines
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.model.edits import read_journal
 from homonym.model.format import MODEL, stored_tables
+from homonym.model.layout import PACKED
 from homonym.runtime.executor import Executor
 from homonym.runtime.outputs import workers_reach
 from homonym.storage.files import PathLike, open_to_workers, write_atomically, write_error
+from homonym.storage.packing import pack
 from homonym.storage.store import (
     MANIFEST,
     Kind,
@@ -95,7 +97,7 @@ def _write_arrays(staging: Path, parts: Parts, names: list[str]) -> tuple[Path, 
     """Into a folder of its own, since a task may be running twice."""
     arrays, folder = _arrays(parts), Path(tempfile.mkdtemp(dir=staging))
     open_to_workers(folder)
-    write_store(folder, _UNCHECKED, {}, {name: arrays[name] for name in names}, written=release)
+    write_store(folder, _UNCHECKED, {}, pack({name: arrays[name] for name in names}, PACKED), written=release)
     return folder, open_store(folder, _UNCHECKED).entries
 
 

@@ -83,7 +83,7 @@ class Stored:
         lengths = {"": 0}
         for name, array in self.arrays.items():
             dtype, *axes = layout[name].split()
-            fits = array.dtype == dtype and array.ndim == len(axes)
+            fits = array.dtype == dtype and len(array.shape) == len(axes)
             for axis, length in zip(axes, array.shape, strict=False):
                 word, _, more = ("", "", axis) if axis.isdigit() else axis.partition("+")
                 rest = length - int(more or 0)

@@ -104,6 +104,9 @@ def take(column: Any, rows: NDArray[Any]) -> Any:
         return {name: take(part, rows) for name, part in column.items()}
     if not isinstance(column, Ragged):
         return column[rows]
+    if not isinstance(column.values, np.ndarray):  # packed
+        bounds, places = select(column.bounds, rows, len(column.values))
+        return Ragged(bounds, column.values[places])
     starts, lengths = _extents(column.bounds, rows, len(column.values))
     bounds, width = bounds_of(lengths), column.values.itemsize
     values = np.empty(bounds[-1], column.values.dtype)
@@ -246,7 +249,10 @@ class _ScratchMap(mmap.mmap):
 
 
 def _extents(bounds: Longs, rows: NDArray[Any], size: int) -> tuple[Longs, Longs]:
-    starts, stops = bounds[:-1][rows], bounds[1:][rows]
+    if isinstance(bounds, np.ndarray):
+        starts, stops = bounds[:-1][rows], bounds[1:][rows]
+    else:  # packed
+        starts, stops = bounds[rows], bounds[rows + 1]
     if len(starts) and (starts.min() < 0 or stops.max() > size or (stops < starts).any()):
         raise IndexError("a row lies outside its array")
     return starts, stops - starts

@@ -10,12 +10,12 @@ from homonym.formats.writers import output_format
 from homonym.kb.knowledge import Knowledge
 from homonym.linking.lexicon import Lexicon
 from homonym.model.edits import read_journal, record_edits
-from homonym.model.format import MODEL
+from homonym.model.format import MODEL, open_tables
 from homonym.model.model import Model, load
 from homonym.model.overlay import OVERLAY, build_overlay
 from homonym.storage.files import PathLike, open_output, refuse_to_overwrite
 from homonym.storage.store import locked, open_store, update_store
-from homonym.storage.tables import flatten, unflatten
+from homonym.storage.tables import flatten
 
 
 def add(
@@ -42,7 +42,7 @@ def add(
         stored = open_store(folder, MODEL)
         stored.verify("journal.")  # or a damaged one would be stored again, under a fresh checksum
         with stored.reading():
-            journal, trained = read_journal(stored.arrays), Knowledge(unflatten(stored.arrays))
+            journal, trained = read_journal(stored.arrays), Knowledge(open_tables(stored))
             record_edits(journal, Lexicon(trained), edits)
             arrays = flatten(build_overlay(journal, trained)) if edits else {}
         if export is not None:

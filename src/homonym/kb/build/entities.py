@@ -15,6 +15,7 @@ from homonym.kb.codes import with_codes, without_wordlike_codes
 from homonym.kb.entities import count_links, describe_entities, merge_ids, resolve_redirects, select_entities
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.kb.names import describe_names
+from homonym.kb.plain_names import without_ids
 from homonym.kb.shards import ARTICLE, CANDIDATE, CITED, LISTED, NIL
 from homonym.kernels.hashing import KEY_SPACE
 from homonym.runtime.job import Job
@@ -70,7 +71,9 @@ def _index_names(shards: Sequence[Path], ids: Path, parts: Parts, blocks: Sequen
 def _parse_names(ids: Path, parts: Parts, block: Block) -> Table:
     entities = Knowledge(parts=parts).entities
     rows = look_up(entities.key, load(ids)["key"][slice(*block)])
-    return describe_names(entities, rows[rows >= 0])
+    run = describe_names(entities, rows[rows >= 0])
+    run["names"]["text"] = without_ids(run["names"]["text"], take(entities.id, rows[rows >= 0]))
+    return run
 
 
 def _list_inlinks(parts: Parts, shard: Path) -> Table:

@@ -153,4 +153,4 @@ def _fit_detector(examples: Sequence[Path], seed: int) -> Table:
 def _rounded(weights: Floats) -> Floats:
     """To 255 levels, so that each is stored in a byte."""
     step = np.abs(weights).max() / np.float32(127) or np.float32(1)
-    return np.rint(weights / step).astype(np.int8) * step  # type: ignore[no-any-return]
+    return np.rint(weights / step).astype(np.int8) * step
