@@ -142,3 +142,27 @@ def test_an_unreachable_scheduler_is_reported(address, monkeypatch):
             dask.connect(address.format(closed.getsockname()[1])),
         ):
             pass
+
+
+def test_a_socket_that_accepts_and_never_answers_is_given_up(monkeypatch):
+    monkeypatch.setattr(dask, "_SECONDS_TO_CONNECT", 0.2)
+    with (
+        socket.create_server(("127.0.0.1", 0)) as silent,  # the system accepts for it
+        pytest.raises(homonym.SettingsError, match=r"cannot be reached: no answer within 0\.4 s"),
+        dask.connect(f"tcp://127.0.0.1:{silent.getsockname()[1]}"),
+    ):
+        pass
+
+
+def test_a_scheduler_that_falls_silent_is_reported(cluster, monkeypatch, tmp_path):
+    monkeypatch.setattr(dask, "_SECONDS_BETWEEN_CHECKS", 0.1)
+    with dask.connect(cluster.scheduler_address) as executor:
+        monkeypatch.setattr(dask, "_SECONDS_OF_SILENCE", 0.2)
+        released = threading.Event()
+        cluster.loop.add_callback(released.wait, 60)  # its connections stay open
+        try:
+            for work in (lambda: executor.check_shared(tmp_path), lambda: list(executor.map(abs, [-1]))):
+                with pytest.raises(homonym.HomonymError, match=r"has not answered for 0\.2 s"):
+                    work()
+        finally:
+            released.set()

@@ -26,6 +26,7 @@ R = TypeVar("R")
 _SECONDS_TO_CONNECT = 5.0
 _SECONDS_FOR_FIRST_WORKER = 5.0
 _SECONDS_FOR_REPLACEMENT_WORKER = 60.0
+_SECONDS_OF_SILENCE = 300.0  # Dask itself would wait for an answer for ever
 _SECONDS_BETWEEN_CHECKS = 1.0
 _TASKS_AHEAD_PER_WORKER = 4
 
@@ -37,11 +38,27 @@ def connect(address: str) -> Iterator["Cluster"]:
     remedy = "Give the address that `dask scheduler` prints, such as tcp://127.0.0.1:8786."
     if not address.strip():
         raise SettingsError(f"--scheduler is empty. {remedy}")
+    patience = 2 * _SECONDS_TO_CONNECT
+
+    class Client(distributed.Client):  # type: ignore[misc, name-defined]
+        def start(self, **options: Any) -> None:
+            """Dask's `timeout` covers opening the socket, but not the greeting on it."""
+            try:
+                super().start(callback_timeout=patience, **options)
+            except BaseException:
+                self.close()
+                raise
+
+        def close(self) -> None:
+            with contextlib.suppress(TimeoutError):  # the work is done, or has failed for a better reason
+                super().close()
+
     try:
         distributed.comm.resolve_address(address)  # a Client that fails on a malformed address has been seen to hang
-        client = distributed.Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
+        client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError, TypeError, RuntimeError) as error:
         cause = str(error.__cause__ or error).rpartition(">: ")[2].rstrip(".")  # without Dask's own objects
+        cause = f"no answer within {patience:g} s" if isinstance(error, TimeoutError) else cause
         raise SettingsError(f"The Dask scheduler at {address} cannot be reached: {cause}.\n{remedy}") from error
     with contextlib.closing(client):
         yield Cluster(client, address)
@@ -150,7 +167,7 @@ class Cluster:
     def _ask_workers(self, question: Callable[..., R], *arguments: object) -> dict[str, R]:
         """A worker that was lost a moment ago gives no answer, and will get no tasks."""
         with self._talking():
-            answers = self._client.run(question, *arguments, on_error="return")
+            answers = self._client.run(question, *arguments, on_error="return", callback_timeout=_SECONDS_OF_SILENCE)
         for worker, answer in answers.items():
             if isinstance(answer, Exception) and not isinstance(answer, OSError):
                 raise SettingsError(
@@ -164,7 +181,7 @@ class Cluster:
         deadline = time.monotonic() + seconds
         while True:
             with self._talking():
-                threads = sum(self._client.nthreads().values())
+                threads = sum(self._client.nthreads(callback_timeout=_SECONDS_OF_SILENCE).values())
             if threads:
                 return int(threads)
             if time.monotonic() > deadline:
@@ -176,12 +193,13 @@ class Cluster:
 
     def _result(self, future: Any) -> Any:
         distributed = import_extra("distributed", "dask")
-        while not self._is_done(future):
+        while True:
+            with self._talking(), contextlib.suppress(TimeoutError):
+                if (failure := future.exception(timeout=_SECONDS_BETWEEN_CHECKS)) is not None:
+                    break
+                # If its worker is lost just now, this waits for the task to run again, perhaps with no worker left.
+                return future.result(timeout=_SECONDS_FOR_REPLACEMENT_WORKER)
             self._await_workers(_SECONDS_FOR_REPLACEMENT_WORKER)
-        with self._talking():
-            failure = future.exception()
-            if failure is None:
-                return future.result()
         if isinstance(failure, distributed.KilledWorker):
             raise HomonymError(
                 f"Workers of {self._address} died each time that they ran one task, probably for lack of memory.\n"
@@ -189,16 +207,15 @@ class Cluster:
             ) from failure
         raise failure
 
-    def _is_done(self, future: Any) -> bool:
-        """Wait a moment for a task."""
-        with self._talking(), contextlib.suppress(TimeoutError):
-            future.exception(timeout=_SECONDS_BETWEEN_CHECKS)
-        return future.status in ("finished", "error", "cancelled")
-
     @contextlib.contextmanager
     def _talking(self) -> Iterator[None]:
         try:
             yield
+        except TimeoutError as error:
+            raise HomonymError(
+                f"The Dask cluster at {self._address} has not answered for {_SECONDS_OF_SILENCE:g} s. "
+                "See its logs, and repeat the command."
+            ) from error
         except Exception as error:  # a closed client raises many kinds
             if isinstance(error, OSError | CancelledError) or self._client.status != "running":
                 raise self._lost() from error
