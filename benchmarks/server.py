@@ -17,7 +17,7 @@ import homonym
 from benchmarks.measure import HOMONYM, arguments, print_table, run
 
 WORDS = 500
-WARM_UP = 3  # seconds
+WARM_UP = 10  # seconds, in which the server starts its linking processes
 LONG_CHARACTERS = 1_900_000
 
 
@@ -27,7 +27,8 @@ class Load:
     latencies: list[float] = field(default_factory=list)
     megabytes: list[float] = field(default_factory=list)
     seconds: float = 0
-    cpu_seconds: float = 0
+    cpu_seconds: float = 0  # of the server and its linking processes
+    client_seconds: float = 0  # of CPU
 
 
 class Connection:
@@ -56,9 +57,13 @@ def post(text: str) -> bytes:
     )
 
 
+def cpu_seconds_of(processes: list[psutil.Process]) -> float:
+    return sum(sum(each.cpu_times()[:2]) for each in processes)
+
+
 async def apply_load(port: int, server: psutil.Process, texts: list[str], clients: int, seconds: float) -> Load:
     load, requests = Load(), itertools.cycle([post(text) for text in texts])
-    started, cpu = time.perf_counter(), sum(server.cpu_times()[:2])
+    started, own, cpu = time.perf_counter(), time.process_time(), cpu_seconds_of([server, *server.children()])
 
     async def client() -> None:
         connection = await Connection.open(port)
@@ -69,10 +74,12 @@ async def apply_load(port: int, server: psutil.Process, texts: list[str], client
         connection.writer.close()
 
     running = asyncio.gather(*(client() for _ in range(clients)))
-    while not (await asyncio.wait([running], timeout=0.5))[0]:
-        load.megabytes.append(server.memory_info().rss / 1e6)
+    while not (await asyncio.wait([running], timeout=seconds / 12))[0]:
+        # A page that processes share counts once.
+        load.megabytes.append(sum(each.memory_full_info().pss for each in (server, *server.children())) / 1e6)
     await running
-    load.seconds, load.cpu_seconds = time.perf_counter() - started, sum(server.cpu_times()[:2]) - cpu
+    load.seconds, load.client_seconds = time.perf_counter() - started, time.process_time() - own
+    load.cpu_seconds = cpu_seconds_of([server, *server.children()]) - cpu
     return load
 
 
@@ -123,8 +130,12 @@ def measure(model: Path, texts: list[str], clients: int, seconds: float, folder:
             "the same per CPU second",
             f"{rate_per_cpu:,.0f}, {batch_per_cpu:,.0f} (ratio {rate_per_cpu / batch_per_cpu:.2f})",
         ),
+        (
+            "cores used: server, clients",
+            f"{load.cpu_seconds / load.seconds:.2f}, {load.client_seconds / load.seconds:.2f}",
+        ),
         ("latency: median, 99th percentile", f"{1e3 * percentiles[49]:.0f} ms, {1e3 * percentiles[98]:.0f} ms"),
-        ("peak memory in each quarter", ", ".join(f"{peak:.0f}" for peak in memory) + " MB"),
+        ("memory of all its processes, by quarter", ", ".join(f"{peak:.0f}" for peak in memory) + " MB"),
         (f"slowest /health beside {len(long_text):,} characters", f"{1e3 * slowest:.0f} ms of {long_seconds:.1f} s"),
     ]
 

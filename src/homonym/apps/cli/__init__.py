@@ -46,8 +46,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         arguments = sys.argv[1:]
         interrupts.watch_for_interrupts()
-        _reuse_memory()
-        gc.set_threshold(100_000)  # mentions are many small dicts, and none is in a cycle
+        tune_process()
         atexit.register(gc.freeze)  # or the last collection walks all of Numba, for a third of a second
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback()(_homonym)
@@ -63,8 +62,10 @@ def main(arguments: list[str] | None = None) -> None:
         raise
 
 
-def _reuse_memory() -> None:
-    """Let a task use the pages that the last one freed. Returning them and faulting in new ones is far slower."""
+def tune_process() -> None:
+    """For a process that is homonym's alone."""
+    gc.set_threshold(100_000)  # mentions are many small dicts, and none is in a cycle
+    # Let a task use the pages that the last one freed. Returning them and faulting in new ones is far slower.
     if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "mallopt"):
         library.mallopt(_MMAP_THRESHOLD, 32 << 20)
         library.mallopt(_TRIM_THRESHOLD, 128 << 20)

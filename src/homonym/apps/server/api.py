@@ -11,6 +11,7 @@ from homonym.apps.server.catalogue import Catalogue
 from homonym.apps.server.openapi import JSON, described
 from homonym.apps.server.service import Job, Options
 from homonym.apps.server.wire import Received, answer, checked, json_reply, parse_form, received, service_of
+from homonym.apps.server.worker import count_mentions
 from homonym.errors import InputError
 from homonym.records import Document, check_document
 from homonym.reviewing.runs import ModelWithDecisions
@@ -65,7 +66,7 @@ async def resolve(request: Request) -> Response:
     sent, service = await received(request), service_of(request)
 
     def work(catalogue: Catalogue) -> Response:
-        documents, options, reply = _parse_several(sent)
+        documents, options, reply, _ = _parse_several(sent)
         limits.check_size(documents, detailed=True)
         # Clustering sees only the texts' places in the request, so that ids may be anything, as in /batch.
         model, ids, decisions = catalogue.model, list(map(str, range(len(documents)))), None
@@ -73,7 +74,7 @@ async def resolve(request: Request) -> Response:
             model, ids, decisions = model.for_resolving(documents)
         numbered = [document | {"id": id_} for id_, document in zip(ids, documents, strict=True)]
         results = resolve(model, numbered, decisions=decisions, workers=1, **options._asdict()) if documents else []
-        service.metrics.count_batch(results)
+        service.metrics.count_batch(len(results), *count_mentions(results))
         return reply(catalogue, [d | {"mentions": r["mentions"]} for d, r in zip(documents, results, strict=True)])
 
     return await service.at_length(work)
@@ -122,7 +123,8 @@ def _parse_one(sent: Received) -> Job:
     body = sent.json()
     options = _options(sent, checked(body, shapes.LinkRequest))
     document = {key: value for key, value in body.items() if key not in Options._fields}
-    return Job([_checked_document(document, "The document")], options, lambda _, linked: json_reply(linked[0]))
+    documents = [_checked_document(document, "The document")]
+    return Job(documents, options, lambda _, linked: json_reply(linked[0]), as_json=True)
 
 
 def _parse_several(sent: Received) -> Job:
@@ -133,7 +135,7 @@ def _parse_several(sent: Received) -> Job:
         _checked_document({"text": each} if isinstance(each, str) else each, f"Document {number}")
         for number, each in enumerate(body["documents"], 1)
     ]
-    return Job(documents, _options(sent, asked), lambda _, linked: json_reply({"documents": linked}))
+    return Job(documents, _options(sent, asked), lambda _, linked: json_reply({"documents": linked}), as_json=True)
 
 
 def _options(sent: Received, asked: shapes.LinkRequest | shapes.BatchRequest) -> Options:

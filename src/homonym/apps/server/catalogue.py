@@ -8,6 +8,7 @@ import time
 import warnings
 from typing import Any, NamedTuple
 
+from homonym.apps.server.worker import recipe_for
 from homonym.errors import HomonymWarning, ModelError
 from homonym.formats.iris import entity_iri, escaped, is_iri
 from homonym.model.model import Model
@@ -42,6 +43,10 @@ class Catalogue:
 
     def types(self, id: str) -> list[str]:
         return _listed(self.entity(id).get("type"))
+
+    @functools.cached_property
+    def recipe(self) -> bytes:
+        return recipe_for(self.model)
 
     @functools.cached_property
     def survey(self) -> Survey:

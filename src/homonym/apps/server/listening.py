@@ -14,6 +14,7 @@ from homonym.apps.server.app import make_app
 from homonym.apps.server.parser import BoundedProtocol
 from homonym.apps.server.service import Service
 from homonym.apps.server.settings import Settings
+from homonym.apps.server.worker import warm_up
 from homonym.errors import HomonymWarning, SettingsError
 from homonym.model.model import Model
 from homonym.runtime.progress import say
@@ -27,8 +28,7 @@ def run(model: Model, settings: Settings, host: str, port: int) -> None:
         if settings.api_key is None and not ipaddress.ip_address(address).is_loopback:
             message = f"Anyone who can reach {host} can use this server. Pass --api-key to require a key."
             warnings.warn(message, HomonymWarning, stacklevel=3)
-        # So that no caller waits for kernels to load.
-        model.link_batch(["A First Text.", {"text": "A Name", "mentions": [{"start": 2, "end": 6}]}], explain=True)
+        warm_up(model)
         server = make_server(service)
         url = f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
         say(f"Serving {model.folder} at {url}/ (the API's reference is at /docs). Ctrl-C stops it.")

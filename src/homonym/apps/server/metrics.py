@@ -1,15 +1,14 @@
 """What Prometheus is told."""
 
-from collections.abc import Sequence
+from collections.abc import Sized
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from homonym.apps.server.catalogue import Watcher
-from homonym.records import Document
 
 
 class Metrics:
-    def __init__(self, watcher: Watcher) -> None:
+    def __init__(self, watcher: Watcher, workers: Sized) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
         self._requests = Counter("homonym_requests", "Requests answered.", ["route", "status"], registry=registry)
@@ -22,15 +21,15 @@ class Metrics:
         reloads.set_function(lambda: watcher.reloads)
         stale = Gauge("homonym_model_stale", "1 while the changed model cannot be opened.", registry=registry)
         stale.set_function(lambda: watcher.stale)
+        processes = Gauge("homonym_linking_processes", "Processes that link for the server.", registry=registry)
+        processes.set_function(lambda: len(workers))
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()
         self._seconds.labels(route).observe(seconds)
 
-    def count_batch(self, documents: Sequence[Document]) -> None:
-        entities = [mention["entity"] for document in documents for mention in document["mentions"]]
-        nil = entities.count(None)
+    def count_batch(self, documents: int, linked: int, nil: int) -> None:
         self._batches.inc()
-        self._documents.inc(len(documents))
-        self._mentions.labels("linked").inc(len(entities) - nil)
+        self._documents.inc(documents)
+        self._mentions.labels("linked").inc(linked)
         self._mentions.labels("nil").inc(nil)

@@ -1,13 +1,12 @@
 """Linking for many callers at once, off the event loop.
 
-A call to the linker has a fixed cost, so short requests that arrive while it is busy go through it together.
-Long ones have threads of their own, and so never hold up the short ones.
+A call to the linker has a fixed cost, so short requests that arrive while it is busy go through it together, on
+a process of `workers.py` if there is one. Long ones have threads of their own, and so never hold up the short ones.
 """
 
 import asyncio
 import collections
 import functools
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple, TypeVar
@@ -18,14 +17,18 @@ from homonym.apps.server.catalogue import Catalogue, Watcher
 from homonym.apps.server.limits import PLAIN_TOP, check_size
 from homonym.apps.server.metrics import Metrics
 from homonym.apps.server.settings import Settings
+from homonym.apps.server.worker import Order, link_order
+from homonym.apps.server.workers import Workers
 from homonym.model.model import Model
 from homonym.records import Document
+from homonym.runtime.executor import cores
 
 T = TypeVar("T")
 
 _SHORT_BYTES = 20_000  # a request that is parsed on the event loop
 # In characters of plain text, as `check_size` counts them:
-_SHORT, _WORTH_A_THREAD, _FULL_BATCH = 100_000, 50_000, 200_000
+_SHORT, _WORTH_A_WORKER, _FULL_BATCH = 100_000, 25_000, 200_000
+_SECONDS_TO_GATHER = 0.008  # about a call's fixed cost
 
 
 class Options(NamedTuple):
@@ -40,6 +43,7 @@ class Job(NamedTuple):
     documents: list[Document]
     options: Options
     reply: Callable[[Catalogue, list[Document]], Response]
+    as_json: bool = False  # whether `reply` only encodes the documents, and so may get them encoded
 
 
 class _Waiting(NamedTuple):
@@ -48,15 +52,26 @@ class _Waiting(NamedTuple):
     answer: "asyncio.Future[Response]"
 
 
+class _Load(NamedTuple):
+    requests: int
+    size: int
+
+    def plus(self, requests: int, size: int) -> "_Load":
+        return _Load(self.requests + requests, self.size + size)
+
+
 class Service:
     def __init__(self, model: Model, settings: Settings) -> None:
         self.settings = settings
         self.watcher = Watcher(model, settings.iri_prefix)
-        self.metrics = Metrics(self.watcher)
-        self._workers = settings.workers or os.cpu_count() or 1
+        self._workers = settings.workers or cores()
+        self._processes = Workers()
+        self.metrics = Metrics(self.watcher, self._processes)
         self._short, self._long = (ThreadPoolExecutor(self._workers, f"homonym-{lane}") for lane in ("short", "long"))
         self._queue: collections.deque[_Waiting] = collections.deque()
-        self._queued_size = self._running = 0
+        self._running = 0  # batches
+        self._crowd = self._in_hand = _Load(0, 0)  # short requests: when the last batch ended, and now
+        self._gathering: asyncio.TimerHandle | None = None
 
     async def answer(self, parse: Callable[[], Job], size: int) -> Response:
         """Parse a request of `size` bytes, and link it."""
@@ -66,7 +81,7 @@ class Service:
             return await self.at_length(lambda catalogue: job.reply(catalogue, self._link(catalogue, [job])[0]))
         waiting = _Waiting(job, work, loop.create_future())
         self._queue.append(waiting)
-        self._queued_size += work
+        self._in_hand = self._in_hand.plus(1, work)
         loop.call_soon(self._dispatch)  # after the requests that came with this one
         return await waiting.answer
 
@@ -79,22 +94,33 @@ class Service:
     def close(self) -> None:
         for pool in (self._short, self._long):
             pool.shutdown(wait=False, cancel_futures=True)
+        self._processes.close()
 
-    def _dispatch(self) -> None:
-        while self._queue and self._running < self._workers:
-            if self._running and self._queued_size < _WORTH_A_THREAD:
+    def _dispatch(self, waited: bool = False) -> None:
+        """Share the callers evenly. Those just answered are likely to ask again, so a batch waits a moment for them."""
+        crowd = max(self._crowd, self._in_hand)
+        batches = min(max(crowd.size // _WORTH_A_WORKER, 1), self._workers)
+        share = max(crowd.requests // batches, 1)
+        if waited:
+            self._gathering = None
+        while self._queue and self._running < batches:
+            if len(self._queue) < share and not waited:
+                loop = asyncio.get_running_loop()
+                self._gathering = self._gathering or loop.call_later(_SECONDS_TO_GATHER, self._dispatch, True)
                 return
-            batch, size = [], 0
-            while self._queue and size < _FULL_BATCH:
+            if self._gathering:
+                self._gathering.cancel()
+            batch, size, self._gathering = list[_Waiting](), 0, None
+            while self._queue and size < _FULL_BATCH and len(batch) <= share:
                 batch.append(self._queue.popleft())
                 size += batch[-1].size
-            self._queued_size -= size
             self._running += 1
             done = asyncio.get_running_loop().run_in_executor(self._short, self._run, [each.job for each in batch])
             done.add_done_callback(functools.partial(self._deliver, batch))
 
     def _deliver(self, batch: list[_Waiting], done: "asyncio.Future[list[Response | Exception]]") -> None:
         self._running -= 1
+        self._crowd, self._in_hand = self._in_hand, self._in_hand.plus(-len(batch), -sum(each.size for each in batch))
         if done.cancelled():
             return
         error = done.exception()
@@ -117,15 +143,18 @@ class Service:
 
     def _replies(self, catalogue: Catalogue, jobs: list[Job]) -> list[Response | Exception]:
         try:
-            return [job.reply(catalogue, linked) for job, linked in zip(jobs, self._link(catalogue, jobs), strict=True)]
+            linked = self._link(catalogue, jobs, short=True)
+            return [job.reply(catalogue, documents) for job, documents in zip(jobs, linked, strict=True)]
         except Exception as error:  # one caller's failure must not reach the others
             return [error] if len(jobs) == 1 else [self._replies(catalogue, [job])[0] for job in jobs]
 
-    def _link(self, catalogue: Catalogue, jobs: list[Job]) -> list[list[Document]]:
+    def _link(self, catalogue: Catalogue, jobs: list[Job], *, short: bool = False) -> list[list[Document]]:
         documents = [document for job in jobs for document in job.documents]
-        linked = catalogue.model.link_batch(documents, **jobs[0].options._asdict()) if documents else []
-        self.metrics.count_batch(linked)
-        stream = iter(linked)
+        order = Order(documents, [job.as_json for job in jobs for _ in job.documents], jobs[0].options._asdict())
+        done = self._processes.link(catalogue.recipe, order, self._running) if short and documents else None
+        done = done or link_order(catalogue.model, order)
+        self.metrics.count_batch(len(documents), done.linked, done.nil)
+        stream = iter(done.documents)
         return [[next(stream) for _ in job.documents] for job in jobs]
 
 
