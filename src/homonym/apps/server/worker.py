@@ -63,7 +63,7 @@ def main() -> None:
     with os.fdopen(os.dup(1), "wb") as replies:
         os.dup2(2, 1)  # a library may print
         recipe = b""
-        while sys.stdin.buffer.peek(1):
+        while True:
             recipe, order = pickle.load(sys.stdin.buffer) or recipe, pickle.load(sys.stdin.buffer)
             try:
                 with warnings.catch_warnings(record=True, action="always") as said:

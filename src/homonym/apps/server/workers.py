@@ -46,8 +46,8 @@ class _Worker:
         self.process.stdin.write(pickle.dumps(b"" if recipe is self._recipe else recipe) + pickled_order)
         self.process.stdin.flush()
         self._recipe = recipe
-        done: Done | None
-        done, said = pickle.load(self.process.stdout)
+        reply: tuple[Done | None, list[Warning]] = pickle.load(self.process.stdout)
+        done, said = reply
         for warning in said:
             warnings.warn(warning, stacklevel=2)
         return done
@@ -75,7 +75,7 @@ class Workers:
             if batches > max(self._count, 1) and time.monotonic() >= self._start_at:
                 self._count += 1
                 threading.Thread(target=self._start, args=(recipe,), name="homonym-start", daemon=True).start()
-        return worker and self._use(worker, recipe, order)
+        return self._use(worker, recipe, order) if worker else None
 
     def close(self) -> None:
         with self._lock:
