@@ -9,6 +9,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,6 +75,12 @@ def train(dump: Path, method: str, *options: object, prefix: Sequence[str] = ())
         return Training(cost.seconds, cpu, cost.megabytes, max(sizes), megabytes_in(model), manifest, client)
 
 
+def twice_at_once(dump: Path) -> float:
+    """Seconds for two processes that share nothing but the machine, which no pair of workers can beat."""
+    with ThreadPoolExecutor(2) as pool:
+        return max(cost.seconds for cost in pool.map(run, [["bzip2", "-dc", dump]] * 2))
+
+
 def train_on_dask(dump: Path, small: Path) -> tuple[Training, Directing]:
     """The CPU time is that of all processes, and the memory that of the largest."""
     with open_network() as network:
@@ -128,6 +135,8 @@ def main() -> None:
             runs |= {"`tsrl`, one worker": one, "`tsrl`": two}
             figures.append([f"`tsrl` over `bzip2 -dc` ({peer:.1f} s)", f"{two.seconds / peer:.1f}"])
             figures.append(["speed of two workers over one", f"{one.seconds / two.seconds:.2f}"])
+            figures.append(["cores that the two keep busy", f"{two.cpu_seconds / two.seconds:.2f}"])
+            figures.append(["speed of two `bzip2 -dc` at once over one", f"{2 * peer / twice_at_once(sample):.2f}"])
             figures.append(["the same model from both", one.manifest == two.manifest])
         if "full" in options.only:
             full = runs["`full`, `--memory 1GB`"] = train(sample, "full", "--workers", 2, "--memory", "1GB")

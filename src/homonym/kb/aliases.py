@@ -20,8 +20,8 @@ from homonym.text.tokens import (
     MIXED_CASE,
     RECASED,
     UPPER_CASE,
+    Texts,
     Tokens,
-    pack,
     tokenize,
     tokenize_ranges,
 )
@@ -139,10 +139,9 @@ def name_forms(entity: Entity, flags: int) -> list[tuple[str, int]]:
     return forms
 
 
-def count_names(names: Sequence[str], entity: Longs, origin: Sequence[int], spelled: bool) -> Table:
+def count_names(names: Texts, entity: Longs, origin: Bytes | Sequence[int], spelled: bool) -> Table:
     """Runs of the senses that come from titles and lists."""
-    texts = pack(names)
-    return _count(texts.characters, tokenize(texts), entity, np.array(origin, np.uint8), None, spelled)
+    return _count(names.characters, tokenize(names), entity, np.array(origin, np.uint8), None, spelled)
 
 
 def count_anchors(corpus: Corpus, spelled: bool) -> Table:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from homonym.kb.entities import Ids
 from homonym.kb.shards import ANNOTATED, UNLABELLED
 from homonym.kernels.compiled import Bools, Bytes, Doubles, Longs, UInts, kernel
-from homonym.storage.tables import Ragged, Table, bounds_of, load, owners, select, take
+from homonym.storage.tables import Ragged, Table, bounds_of, group_sums, load, owners, select, take
 from homonym.text.tokens import Texts
 
 
@@ -88,6 +88,13 @@ def read_corpus(table: Table, ids: Ids, rows: Longs) -> Corpus:
         candidates=mentions["candidates"],
         mention_kind=mentions["kind"],
     )
+
+
+def as_texts(encoded: Ragged) -> Texts:
+    bounds = bounds_of(group_sums(encoded.values & 0xC0 != 0x80, encoded.bounds))
+    texts = Texts(np.empty(bounds[-1], np.uint32), bounds)
+    _decode_utf8(encoded.values, texts.characters)
+    return texts
 
 
 @kernel

@@ -12,7 +12,7 @@ import numpy as np
 from homonym.formats.jsonl import to_json
 from homonym.kernels.compiled import Longs
 from homonym.records import Document, Located, Mention, is_partly_marked
-from homonym.storage.tables import Ragged, Table, bounds_of, from_bytes, from_strings, sort_by_key
+from homonym.storage.tables import Ragged, Table, bounds_of, concatenate, from_bytes, from_strings, sort_by_key
 from homonym.text.features import field_terms
 from homonym.text.kinds import kinds_of
 from homonym.text.names import without_qualifier
@@ -75,9 +75,8 @@ def shard_of_pages(pages: Sequence["Page"]) -> Table:
         else:
             record = msgspec.json.encode({"description": _opening(page.text)} | (page.facts or {}))
             ids.append(_Id(page.title, ARTICLE, record=record, page=page.id or -1))
-    uses = Counter([link[2] for text in texts for link in text.mentions])
     left_out = sum(page.disambiguation for page in pages)
-    return _shard(WIKI_PAGE, texts, ids, uses, names) | {"left_out": np.array([left_out])}
+    return _shard(WIKI_PAGE, texts, ids, names) | {"left_out": np.array([left_out])}
 
 
 def shard_of_documents(documents: Sequence[Located]) -> Table:
@@ -131,16 +130,14 @@ def _other_ids(entity: dict[str, Any]) -> list[str]:
     return [other for other in given if isinstance(other, str)] if isinstance(given, list) else []
 
 
-def _shard(
-    kind: int,
-    texts: Sequence[_Text],
-    ids: Sequence[_Id],
-    links: Counter[str] | None = None,
-    names: Sequence[_Name] = (),
-) -> Table:
-    mentions = [mention for text in texts for mention in text.mentions]
+def _shard(kind: int, texts: Sequence[_Text], ids: Sequence[_Id], names: Sequence[_Name] = ()) -> Table:
+    mentions = list(itertools.chain.from_iterable(text.mentions for text in texts))
     # Not zip(*mentions): its iterator for each mention sets off the garbage collector, which holds the GIL.
     starts, ends, targets = (list(map(itemgetter(field), mentions)) for field in range(3))
+    keys = hash_strings(targets)
+    # Counted by their keys, since sorting releases the GIL.
+    linked, first, uses = np.unique(keys if kind == WIKI_PAGE else keys[:0], return_index=True, return_counts=True)
+    links = {"key": linked, "id": from_strings(map(targets.__getitem__, first.tolist())), "uses": uses}
     return {
         "kind": np.array([kind]),
         "documents": {
@@ -156,7 +153,7 @@ def _shard(
         "mentions": {
             "start": np.array(starts, np.int64),
             "end": np.array(ends, np.int64),
-            "target": hash_strings(targets),
+            "target": keys,
             "candidates": _no_keys(len(starts)),
             "kind": np.zeros(len(starts), np.uint8),
         },
@@ -165,23 +162,23 @@ def _shard(
             "target": hash_strings([row.target for row in names]),
             "is_synonym": np.array([row.is_synonym for row in names], bool),
         },
-        "ids": _id_run(ids, links or Counter()),
+        "ids": _id_run(ids, links),
     }
 
 
-def _id_run(ids: Sequence[_Id], links: Counter[str]) -> Table:
+def _id_run(ids: Sequence[_Id], links: Table) -> Table:
     """Link targets far outnumber the other ids, so they are appended a column at a time."""
-    spelled, records = [row.id for row in ids] + list(links), from_bytes([row.record for row in ids])
+    spelled, records, count = [row.id for row in ids], from_bytes([row.record for row in ids]), len(links["key"])
 
     def column(values: list[Any], fill: Any, dtype: type) -> Any:
-        return np.concatenate([np.array(values, dtype), np.full(len(links), fill, dtype)])
+        return np.concatenate([np.array(values, dtype), np.full(count, fill, dtype)])
 
     run = {
-        "key": hash_strings(spelled),
-        "id": from_strings(spelled),
+        "key": np.append(hash_strings(spelled), links["key"]),
+        "id": concatenate([from_strings(spelled), links["id"]]),
         "flags": column([row.flags for row in ids], LINKED, np.uint8),
-        "uses": np.array([row.uses for row in ids] + list(links.values()), np.int64),
-        "record": Ragged(np.pad(records.bounds, (0, len(links)), "edge"), records.values),
+        "uses": np.append(np.array([row.uses for row in ids], np.int64), links["uses"]),
+        "record": Ragged(np.pad(records.bounds, (0, count), "edge"), records.values),
         "redirect": column(hash_strings([row.redirect for row in ids]).tolist(), 0, np.int64),
         "page": column([row.page for row in ids], -1, np.int64),
         "popularity": column([row.popularity for row in ids], 0, np.float32),

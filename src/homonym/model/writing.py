@@ -36,7 +36,7 @@ from homonym.storage.tables import flatten, release
 
 _UNCHECKED = Kind(MODEL.name, MODEL.version)
 _STAGING = ".arrays-"
-_BYTES_PER_TASK = 16 << 20
+_BYTES_PER_TASK = 4 << 20
 
 
 def write_model(executor: Executor, output: PathLike, metadata: Mapping[str, Any], parts: Parts) -> None:

@@ -11,6 +11,7 @@ from homonym.formats.mediawiki.site import Site, site_from_header
 from homonym.storage.files import PathLike, open_input
 
 HEADER_BYTES = 1 << 18
+_USUAL_HEADER_BYTES = 1 << 14
 
 _PROLOGUE = re.compile(r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
 _DUMP_START = re.compile(r"<(?:!DOCTYPE\s+)?mediawiki[\s>\[]")
@@ -47,9 +48,16 @@ def read_site(path: PathLike) -> Site:
 
 
 def read_head(path: PathLike) -> Head:
-    """As XML prescribes, a file is in UTF-8 unless a byte order mark or its declaration says otherwise."""
+    """It is asked for several times before any task starts, so no more is decompressed than the header needs."""
     with open_input(path) as stream:
-        head = stream.read(HEADER_BYTES)
+        head = _decoded(path, start := stream.read(_USUAL_HEADER_BYTES))
+        if _DUMP_START.match(head.text) and _HEADER_END.search(head.text):
+            return head
+        return _decoded(path, start + stream.read(HEADER_BYTES - len(start)))
+
+
+def _decoded(path: PathLike, head: bytes) -> Head:
+    """As XML prescribes, a file is in UTF-8 unless a byte order mark or its declaration says otherwise."""
     declared = _DECLARED_ENCODING.match(head)
     encoding = declared[1].decode() if declared else "utf-8"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):

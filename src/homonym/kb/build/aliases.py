@@ -46,7 +46,7 @@ from homonym.storage.tables import (
     take,
     to_strings,
 )
-from homonym.text.tokens import tokenize
+from homonym.text.tokens import pack, tokenize
 
 _MINOR_ALIASES_PER_BUCKET = 4
 _COMMON_GRAM = 200  # aliases
@@ -126,7 +126,7 @@ def _count(parts: Parts, counting: Counting, shard: Path) -> Table:
     bounds = group_bounds(events >> 1)
     return {
         "anchors": count_anchors(corpus, counting.spelled),
-        "listings": count_names(names, listed[listed >= 0], origins, counting.spelled),
+        "listings": count_names(pack(names), listed[listed >= 0], origins, counting.spelled),
         "words": count_words(tokens),
         "entities": {
             "key": events[bounds[:-1]] >> 1,

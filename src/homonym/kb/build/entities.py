@@ -12,6 +12,7 @@ import numpy as np
 from homonym.errors import HomonymWarning
 from homonym.kb.aliases import NAME, SHORTENED, SYNONYM, count_names, name_forms
 from homonym.kb.codes import with_codes, without_wordlike_codes
+from homonym.kb.corpus import as_texts
 from homonym.kb.entities import count_links, describe_entities, merge_ids, resolve_redirects, select_entities
 from homonym.kb.knowledge import Knowledge, Parts
 from homonym.kb.names import describe_names
@@ -19,12 +20,25 @@ from homonym.kb.plain_names import without_ids
 from homonym.kb.shards import ARTICLE, CANDIDATE, CITED, LISTED, NIL
 from homonym.kernels.hashing import KEY_SPACE
 from homonym.runtime.job import Job
-from homonym.storage.tables import Table, cut, from_bytes, group_bounds, load, look_up, take, to_strings
+from homonym.storage.tables import (
+    Table,
+    concatenate,
+    cut,
+    from_bytes,
+    from_strings,
+    group_bounds,
+    group_sums,
+    load,
+    look_up,
+    take,
+    to_strings,
+)
 from homonym.text.names import without_qualifier
 
 Block = tuple[int, int]
 
 _RECORD_BYTES = 2 << 20
+_IS_PUNCTUATION = np.array([byte < 0x80 and not chr(byte).isalnum() and chr(byte) != " " for byte in range(256)])
 
 
 class Catalogue(NamedTuple):
@@ -125,23 +139,27 @@ def _name(ids: Path, parts: Parts, spelled: bool, block: Block) -> Table:
     known, rows = Knowledge(parts=parts).ids, cut(load(ids), *block)
     own = look_up(known.entities.key, rows["key"])
     entities = own[own >= 0]
-    titles = to_strings(take(known.entities.id, entities))
-    # Most entities are titles of plain words, which are their own and only name.
-    is_plain = np.array([title.replace(" ", "").isalnum() for title in titles], bool)
+    # Most entities are titles of plain words, which are their own and only name. They never become Python strings.
+    titles = take(known.entities.id, entities)
+    is_plain = group_sums(_IS_PUNCTUATION[titles.values], titles.bounds) == 0
     is_plain &= known.entities.flags[entities] & LISTED == 0
-    names, origins = list(itertools.compress(titles, is_plain.tolist())), [NAME] * int(is_plain.sum())
+    foreign = np.flatnonzero(is_plain & (group_sums(titles.values >= 0x80, titles.bounds) > 0))
+    is_plain[foreign] = [title.replace(" ", "").isalnum() for title in to_strings(take(titles, foreign))]
+    plain, names, origins = np.flatnonzero(is_plain), list[str](), list[int]()
     target = known.find(rows["key"])
     others, redirects = entities[~is_plain], np.flatnonzero((own < 0) & (target >= 0))
     records = describe_entities(known.entities, others)
     described = map(name_forms, map(without_wordlike_codes, records), known.entities.flags[others].tolist())
-    counts = [1] * len(names)
+    counts = []
     for forms in itertools.chain(described, map(_redirect_forms, to_strings(take(rows["id"], redirects)))):
         counts.append(len(forms))
         for name, origin in forms:
             names.append(name)
             origins.append(origin)
-    entity = np.repeat(np.concatenate([entities[is_plain], others, target[redirects]]), counts)
-    return with_codes(count_names(names, entity, origins, spelled), records, others)
+    entity = np.append(entities[plain], np.repeat(np.append(others, target[redirects]), counts))
+    texts = as_texts(concatenate([take(titles, plain), from_strings(names)]))
+    all_origins = np.append(np.full(len(plain), NAME, np.uint8), np.array(origins, np.uint8))
+    return with_codes(count_names(texts, entity, all_origins, spelled), records, others)
 
 
 def _redirect_forms(title: str) -> list[tuple[str, int]]:
