@@ -101,6 +101,8 @@ def test_the_search_reads_rare_letters(models):
     texts = pack_texts([each["name"][:-1] for each in FOREIGN])
     plain, packed = (each._lexicon.trained.spelling for each in models)
     assert len(packed.aliases.values.rare) > 100
+    rows = np.arange(len(plain.aliases.bounds) - 1)[::-1]
+    assert take(packed.aliases, rows).values.tolist() == take(plain.aliases, rows).values.tolist()
     expected, found = (nearest_aliases(each, spell(texts.characters, tokenize(texts))) for each in (plain, packed))
     assert (expected.alias[:, 0] >= 0).all()
     assert (found.alias == expected.alias).all() and (found.measures == expected.measures).all()
