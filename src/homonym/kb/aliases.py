@@ -20,8 +20,8 @@ from homonym.text.tokens import (
     MIXED_CASE,
     RECASED,
     UPPER_CASE,
+    Texts,
     Tokens,
-    pack,
     tokenize,
     tokenize_ranges,
 )
@@ -53,11 +53,24 @@ class Aliases(NamedTuple):
     counts: NDArray[np.uint16]  # (senses, 4): mentions by case, then those in annotated documents
     origin: Bytes
 
+    @property
+    def spotter(self) -> "Spotter":
+        return Spotter(self.index, self.prefixes, self.link_probability, self.seen)
+
     def links(self, senses: Longs | slice) -> Floats:
         return all_links(decode_counts(self.counts[senses]))
 
     def weights(self, senses: Longs | slice) -> Floats:
         return sense_weights(self.links(senses), self.origin[senses])
+
+
+class Spotter(NamedTuple):
+    """What a kernel needs to find aliases in text. None of it is ever packed."""
+
+    index: KeyIndex  # type: ignore[assignment]
+    prefixes: Bytes
+    link_probability: Bytes
+    seen: NDArray[np.uint16]
 
 
 class Names(NamedTuple):
@@ -126,10 +139,9 @@ def name_forms(entity: Entity, flags: int) -> list[tuple[str, int]]:
     return forms
 
 
-def count_names(names: Sequence[str], entity: Longs, origin: Sequence[int], spelled: bool) -> Table:
+def count_names(names: Texts, entity: Longs, origin: Bytes | Sequence[int], spelled: bool) -> Table:
     """Runs of the senses that come from titles and lists."""
-    texts = pack(names)
-    return _count(texts.characters, tokenize(texts), entity, np.array(origin, np.uint8), None, spelled)
+    return _count(names.characters, tokenize(names), entity, np.array(origin, np.uint8), None, spelled)
 
 
 def count_anchors(corpus: Corpus, spelled: bool) -> Table:
