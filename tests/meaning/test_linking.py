@@ -207,3 +207,14 @@ homonym.match(model, [{{"name": "kidney failure"}}], column="name")
 print(sorted(sys.modules.keys() & {{"onnxruntime", "tokenizers", "huggingface_hub", "usearch"}}))
 """
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_a_symbol_in_raw_text_is_not_encoded(minilm, tmp_path, monkeypatch):
+    model, asked = homonym.train([], tmp_path / "model", entities=ENTITIES, encoder=minilm), []
+    names = encoder.Encoder.names
+    monkeypatch.setattr(encoder.Encoder, "names", lambda self, given: asked.extend(given) or names(self, given))
+    text = "They studied MSHR in the Vellin Ward."
+    assert "MSHR" in [mention["text"] for mention in model.link(text)["mentions"]]
+    assert asked == ["vellin ward"]
+    model.link_batch([{"text": text, "mentions": [{"start": 13, "end": 17}]}])
+    assert asked[1:] == ["mshr"]

@@ -24,7 +24,7 @@ from homonym.linking.batch import Batch, Mentions
 from homonym.linking.candidates.allowance import FOR_NAMES, allot
 from homonym.linking.candidates.bearers import Bearers, Named, find_bearers, parse_mentions
 from homonym.linking.candidates.crowds import choose_bearers
-from homonym.linking.candidates.synonyms import Synonyms, find_synonyms, may_have_synonyms
+from homonym.linking.candidates.synonyms import Synonyms, find_synonyms, is_symbol, may_have_synonyms
 from homonym.linking.lexicon import LIKELY_SENSES, Lexicon, Senses
 from homonym.names.lexicon import ADDRESS
 from homonym.names.spans import token_facts
@@ -125,6 +125,8 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     encoded, synonyms = np.zeros(count, bool), None
     if with_encoder and named is not None:
         encoded = searched & ~mentions.has_list & may_have_synonyms(named.names)[named.number]
+        # Most symbols in raw text, such as `MSH3`, are not of the KB's kind, and to an encoder all look alike.
+        encoded &= ~(mentions.is_found & is_symbol(named.names)[named.number])
         is_term = shapes[mentions.spans.stop - 1] == LOWER_CASE  # meaning says more of these than of proper names
         encoded = allot(batch, mentions, names.key, encoded, 1.0 + 2 * is_term, FOR_NAMES) >= 0
         asked = list(itertools.compress(queries, encoded[chosen]))

@@ -12,7 +12,7 @@ from homonym.kb.meaning import as_text
 from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
 from homonym.linking.lexicon import Lexicon
 from homonym.names.parsing import PERSONAL
-from homonym.names.words import CASELESS, DIGITS, Names
+from homonym.names.words import ALL_CAPITALS, CASELESS, DIGITS, Names
 from homonym.storage.tables import group_rows, group_sums, look_up, owners, ranks, select, take
 from homonym.text.names import spell
 from homonym.text.tokens import pack, tokenize
@@ -49,6 +49,11 @@ def may_have_synonyms(names: Names) -> Bools:
         (names.words["length"] > 2) | (names.words["flags"] & CASELESS != 0)
     )
     return (names.traits & PERSONAL == 0) & (group_sums(is_word, names.bounds) > 0)  # type: ignore[no-any-return]
+
+
+def is_symbol(names: Names) -> Bools:
+    """One word in capitals."""
+    return (np.diff(names.bounds) == 1) & (group_sums(names.words["flags"] & ALL_CAPITALS != 0, names.bounds) > 0)
 
 
 def find_synonyms(lexicon: Lexicon, names: Sequence[str], is_proper: Bools, owner: Longs) -> Synonyms:
