@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import homonym
+from benchmarks.linking_stages import shares
 from benchmarks.measure import HOMONYM, arguments, print_table, run
 from homonym.example import WIKI
 from homonym.storage.packing import whole
@@ -72,6 +73,8 @@ def linking(dump: Path, dev: Path, models: Path, scratch: Path) -> None:
         [f"{tokens:,} tokens of raw text, one core", "tokens/s", "times the tokenizer", "times the EntityLinker"],
         [[name, f"{rate:,.0f}", f"{rate / peer:.3g}", f"{rate / linker:,.0f}"] for name, rate in rates.items()],
     )
+    print()
+    print_table(["stage of `full`", "%"], [[k, f"{v:.0f}"] for k, v in shares(models / "full", texts).items()])
 
 
 def cold_start(models: Path) -> None:
@@ -87,18 +90,19 @@ def cold_start(models: Path) -> None:
     )
 
 
-def first_demo(scratch: Path) -> None:
-    command = ["env", f"NUMBA_CACHE_DIR={scratch / 'kernels'}", *HOMONYM, "demo"]
-    first, second = (run(command).seconds for _ in range(2))
+def first_demo(scratch: Path, release: Path | None) -> None:
+    rows = []
+    for name, source in ({"now": None} | ({"the first release": release / "src"} if release else {})).items():
+        variables = [f"NUMBA_CACHE_DIR={scratch / name}", *([f"PYTHONPATH={source}"] if source else [])]
+        rows.append([name, *(f"{run(['env', *variables, *HOMONYM, 'demo']).seconds:.1f}" for _ in range(2))])
     print()
-    print_table(
-        ["`homonym demo`", "seconds"], [["first run, compiling", f"{first:.1f}"], ["later runs", f"{second:.1f}"]]
-    )
+    print_table(["`homonym demo`, seconds", "first run, compiling", "later runs"], rows)
 
 
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--models", type=Path, help="keep the models in this folder, and use those that it has")
+    parser.add_argument("--release", type=Path, help="a checkout of the first release, to time its demo too")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -110,7 +114,7 @@ def main() -> None:
                 run([*HOMONYM, "train", options.data / "wiki/train.xml.bz2", "-o", models / method, "--method", method])
         linking(options.data / "wiki" / "train.xml.bz2", options.data / "wiki" / "dev.jsonl.gz", models, scratch)
         cold_start(models)
-        first_demo(scratch)
+        first_demo(scratch, options.release)
 
 
 if __name__ == "__main__":
