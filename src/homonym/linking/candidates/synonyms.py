@@ -53,7 +53,8 @@ def may_have_synonyms(names: Names) -> Bools:
 
 def is_symbol(names: Names) -> Bools:
     """One word in capitals."""
-    return (np.diff(names.bounds) == 1) & (group_sums(names.words["flags"] & ALL_CAPITALS != 0, names.bounds) > 0)
+    in_capitals = group_sums(names.words["flags"] & ALL_CAPITALS != 0, names.bounds)
+    return (np.diff(names.bounds) == 1) & (in_capitals > 0)  # type: ignore[no-any-return]
 
 
 def find_synonyms(lexicon: Lexicon, names: Sequence[str], is_proper: Bools, owner: Longs) -> Synonyms:
