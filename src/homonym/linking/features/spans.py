@@ -136,11 +136,10 @@ def _words(batch: Batch, spans: Proposed) -> Columns:
         """Of whole numbers, whose sums do not depend on what comes before."""
         return _total(values * is_word, first, stop) / np.maximum(count, 1)
 
-    keys, times = np.unique(
-        batch.word_in_document[positions(first[detected > 0], stop[detected > 0])], return_counts=True
-    )
+    inside = positions(first[detected > 0], stop[detected > 0])
+    keys, times = np.unique(batch.word_in_document[inside], return_counts=True)
     times = np.append(times, 0)[look_up(keys, batch.word_in_document)]
-    times[positions(first[detected > 0], stop[detected > 0])] -= 1
+    times[inside] -= 1
     return {
         "span_words": log1p(count),
         "lower_case_words": mean(words.role == KNOWN_IN_LOWER_CASE),
