@@ -50,6 +50,13 @@ FUNCTION_WORDS = """the of and for in on at a an to with upon de del della delle
     ibn na w nad z ds dla sur und и на"""
 GENERATIONS = "jr junior jun jnr sr senior sen snr fils père"
 LEGAL_FORMS = "co company companies corporation incorporated limited holdings holding group pty sp"
+BUSINESSES = """aerospace airlines airways associates automotive bancorp brands capital chemical chemicals
+    communications computer computers devices electric electronics energy engineering enterprises entertainment
+    financial foods global industries instruments insurance international investments laboratories labs logistics
+    manufacturing materials media mining motor motors networks partners petroleum pharma pharmaceuticals platforms
+    products properties resources semiconductor services shipping software solutions stores systems technologies
+    technology telecom textiles therapeutics ventures wireless works worldwide werke verlag gruppe groupe grupo
+    gruppo"""
 # Each short form, then the word that it counts as.
 LONG_FORMS = """mister mr  herrn herr  hr herr  hrn herr  frl fräulein  mme madame  mlle mademoiselle  doctor dr
     doktor dr  professor prof  reverend rev  revd rev  capt captain  col colonel  gen general  lt lieutenant
@@ -121,6 +128,7 @@ def main() -> None:
         (lexicon.GREETING, GREETINGS.split()),
         (lexicon.FUNCTION_WORD, FUNCTION_WORDS.split()),
         (lexicon.GENERATION, GENERATIONS.split()),
+        (lexicon.BUSINESS, BUSINESSES.split()),
         (lexicon.LEGAL_FORM, [*legal, *LEGAL_FORMS.split()]),
     ):
         for word in words:
@@ -136,7 +144,7 @@ def main() -> None:
         latin_lengths=np.array(list(map(len, spellings)), np.uint8),
         latin=np.frombuffer(b"".join(spellings), np.uint8),
         keys=np.array(sorted(facts), np.uint32),
-        facts=np.array([facts[word] for word in sorted(facts)], np.uint16),
+        facts=np.array([facts[word] for word in sorted(facts)], np.uint32),
         short_forms=np.ascontiguousarray(short_forms),
         long_forms=np.ascontiguousarray(long_forms),
         short_names=np.ascontiguousarray(short_names),

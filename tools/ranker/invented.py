@@ -1,6 +1,7 @@
 """Small invented lists, with documents about them. Real collections have too few of the rarer forms and traps.
 
-The names are put into the sentences of the training files in `names/`. The labels follow from how they were made.
+The names are put into the sentences of the training files in `names/`, and of German letters. The labels follow from
+how they were made.
 """
 
 import functools
@@ -16,15 +17,17 @@ from tools.ranker.world import UNSPACED, Thing, World
 
 # The sentences of each file carry the names of these locales. The last ones get random words of their own.
 _LOCALES = {
-    "en": "en_US en_GB en_US en_IE en_US en_GB de_DE fi_FI",
-    "novels": "en_US en_GB en_GB fr_FR",
-    "da": "da_DK de_DE sv_SE fi_FI nl_NL",
-    "hr": "hr_HR pl_PL cs_CZ tr_TR",
-    "pt": "pt_BR es_ES it_IT",
+    "names/en-train": "en_US en_GB en_US en_IE en_US en_GB fi_FI",
+    "names/novels-train": "en_US en_GB en_GB fr_FR",
+    "names/da-train": "da_DK sv_SE fi_FI nl_NL",
+    "names/hr-train": "hr_HR pl_PL cs_CZ tr_TR",
+    "names/pt-train": "pt_BR es_ES it_IT",
+    "own/schnitzler/train": "de_DE de_DE de_DE",
     "": "ru_RU ru_RU uk_UA he_IL ar_AA ko_KR el_GR zh_CN",
 }
 _SLOT, _DOCUMENTS = "\0", 70
 _TAG, _TAG_OR_TITLE = re.compile("#"), re.compile(r"#|(?:Mrs?|Ms|Dr|Col|Miss|Herr|Frau|Madame)\.? (?=\S+ \S)")
+_UNFIT = re.compile(rf"\w{_SLOT}|{_SLOT}(?:\w| ?{_SLOT})|\b(?:M[rs]s?|Dr|Miss|Sir|Herrn?|Frau|[A-Z])\.? {_SLOT}")
 _EVEN_LISTS = 120  # the later ones have favourites among their entities, and documents that digress more
 _UNMIXED_LISTS = 600  # in the later ones, a person, a place and a firm often share a name
 _KINDS = ("person", "place", "organization")
@@ -38,15 +41,16 @@ class _Carrier(NamedTuple):
 
 @functools.cache
 def _carriers(path: Path) -> list[_Carrier]:
+    """A title or an initial would not suit every name."""
     carriers = []
     for document in homonym.read(path):
         text, kinds = document["text"], []
         for mention in sorted(document["mentions"], key=lambda each: -each["start"]):
             text = text[: mention["start"]] + _SLOT + text[mention["end"] :]
-            kinds.append((mention["type"], document["text"][mention["start"] : mention["end"]]))
+            kinds.append((mention.get("type", ""), document["text"][mention["start"] : mention["end"]]))
         for line in re.split(r"\n|(?<=[a-z]{3}[.!?]) (?=[A-Z])", text):
             own = [kinds.pop() for _ in range(line.count(_SLOT))]
-            if 20 < len(line) < 200 and not re.search(rf"[A-Z]\w*\.? {_SLOT}|{_SLOT} ?[A-Z{_SLOT}]", line[3:]):
+            if 20 < len(line) < 200 and not _UNFIT.search(line):
                 carriers.append(_Carrier(line.split(_SLOT), [each[0] for each in own], tuple(each[1] for each in own)))
     return carriers
 
@@ -63,22 +67,26 @@ def _random_carriers(locale: str, random: Random) -> list[_Carrier]:
     return carriers
 
 
-def _with_nouns(carrier: _Carrier, random: Random) -> _Carrier:
-    """As German writes them, with a capital."""
-
-    def capitalise(word: re.Match) -> str:
-        return word[0].title() if random.random() < 0.45 else word[0]
-
-    return carrier._replace(pieces=[re.sub(r"\b[a-z]{5,}", capitalise, piece) for piece in carrier.pieces])
+def _with_nouns(carriers: list[_Carrier], random: Random) -> list[_Carrier]:
+    """Letters seldom put a noun beside a name, as in `die Opern Tamms` or `dass Tamm Bilder malt`. Other prose does."""
+    text = " ".join(piece for each in carriers for piece in each.pieces)
+    nouns, changed = re.findall(r"\b(?:d[ei][ers]|das|ein\w*|mein\w*) ([A-Z]\w{3,})", text), []
+    for carrier in carriers:
+        pieces = list(carrier.pieces)
+        for slot in range(len(carrier.kinds)):
+            pieces[slot] += f"{random.choice(nouns)} " * (pieces[slot].endswith(" ") and random.random() < 0.25)
+            pieces[slot + 1] = f" {random.choice(nouns)}" * (random.random() < 0.2) + pieces[slot + 1]
+        changed.append(carrier._replace(pieces=pieces))
+    return changed
 
 
 def invented_trial(data: Path, number: int) -> Trial:
     random = Random(number)
     file, locale = random.choice([(file, each) for file, locales in _LOCALES.items() for each in locales.split()])
-    carriers = _carriers(data / f"names/{file}-train.jsonl.gz") if file else _random_carriers(locale, random)
+    carriers = _carriers(data / f"{file}.jsonl.gz") if file else _random_carriers(locale, random)
     carriers = random.sample(carriers, min(len(carriers), 250))
     if locale == "de_DE":
-        carriers = [_with_nouns(each, random) for each in carriers]
+        carriers = _with_nouns(carriers, random)
     story = _Story(locale, random, carriers, is_even=number < _EVEN_LISTS)
     if number >= _UNMIXED_LISTS:
         story.mix_kinds()

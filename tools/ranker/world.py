@@ -9,18 +9,21 @@ from anyascii import anyascii
 from faker import Faker
 from nicknames import NickNamer
 
+from tools.name_words import BUSINESSES
+
 _LEGAL_FORMS = (
     ("Inc.", "Inc", "Incorporated"), ("Corporation", "Corp.", "Corp"), ("Ltd", "Ltd.", "Limited"), ("Company", "Co."),
     ("GmbH", "G.m.b.H."), ("AG", "A.G."), ("S.A.", "SA"), ("plc", "PLC"), ("LLC", "L.L.C."),
 )  # fmt: skip
-_TRADES = """Bank, Motors, Foods, Energy, Shipping, Insurance, Systems, Steel Works, Asset Management, Building Society,
-    Chemicals, Railway, Brewery, Media Group, Trust, Textiles, Water Board, Pharmaceuticals, Mutual Fund, Gazette"""
+_TRADES = "Bank, Asset Management, Building Society, Railway, Brewery, Trust, Water Board, Mutual Fund, Gazette"
+_BUSINESSES = [word.title() for word in BUSINESSES.split()]
 _MEMORIALS = "Academy, High School, Foundation, Hall, Library, Prize, Street, Park, Clinic, Museum, Award"
 _GRADES = "Memorial, Community, Technical, International, Junior, Research, Music"
 _LANDMARKS = "Castle, Harbour, Station, Road, Hotel, Valley, United, Abbey, Airport, College, Heath"
 _BODIES = "University of, Diocese of, Port of, Bank of, Friends of, Institute of, Museum of"
 _SIDES = "North, South, East, West, Upper, Lower, New, Old, Great, Little"
 _CONDITIONS = "disease, syndrome, anaemia, process, engine, reaction, virus"
+_SURNAME_ENDINGS = "son, sen, man, mann, ton, er, ley, ini, ski, ez, ov"
 _ROMAN = ["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]
 _MISREADINGS = [("l", "1"), ("m", "rn"), ("rn", "m"), ("e", "c"), ("o", "0"), ("h", "b"), ("i", "l"), ("s", "f")]
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ß": "ss", "å": "aa", "ø": "oe"})
@@ -71,7 +74,7 @@ class World:
         self.is_latin = anyascii(self.fake.last_name())[:1] == self.fake.last_name()[:1] or words[0][0] < "ɐ"
 
     def family(self) -> list[Thing]:
-        kinds = {self._people: 9, self._places: 5, self._firms: 4, self._words: 2.5, self._numbered: 1.5}
+        kinds = {self._people: 9, self._places: 5, self._firms: 5, self._words: 2.5, self._numbered: 1.5}
         chosen = list(kinds)[: 5 if self.is_latin else 2]
         things = self.random.choices(chosen, [kinds[each] for each in chosen])[0]()
         if self._may(0.15):
@@ -171,6 +174,8 @@ class World:
         if self.is_latin and self._may(0.2):  # one with a twin of the other gender, such as Daniel
             starts = {forenames[not is_male]()[:4] for _ in range(200)}
             forename = next((each for _ in range(50) if (each := forenames[is_male]())[:4] in starts), forename)
+        elif self.is_latin and self._may(0.15):  # the word lists know all of Faker's names, but not all real ones
+            forename = self._coin()
         things = [self._person(forename, surname, is_male)]
         for _ in range(self.random.choice([0, 0, 1, 1, 2])):
             male = self._may(0.4)
@@ -184,6 +189,9 @@ class World:
         alike = sorted({forenames[not is_male]() for _ in range(300)} - {forename})
         for each in [each for each in alike if each[:4] == forename[:4]][:1]:
             things.append(replace(self._person(each, surname, not is_male), listed=0.4, weight=2))
+        if self._may(0.2):  # Nichols and Nicholson
+            similar = self.random.choice([surname[:-1], surname[:-2], surname + self._pick(_SURNAME_ENDINGS)])
+            things.append(replace(self._person(forename, similar or surname, is_male), listed=0.3))
         if is_male and self._may(0.25):
             wife = f"{self._pick('Mrs., Mrs, Madame')} {forename} {surname}"
             things.append(Thing("person", wife, short=[f"Mrs. {surname}"], listed=0.1))
@@ -217,9 +225,14 @@ class World:
             things.append(self._person(self.fake.first_name_male(), name, True))
         return things
 
+    def _trade(self) -> str:
+        return self.random.choice(_BUSINESSES) if self._may(0.65) else self._pick(_TRADES)
+
     def _firm(self, core: str, trade: str) -> Thing:
         name = f"{core} {trade}".strip()
-        if self._may(0.15):  # the list has the short name, and the text the registered one
+        if self._may(
+            0.3 if trade in ("", *_BUSINESSES) else 0.1
+        ):  # the list has the short name, and the text the registered one
             forms = [f"{each} {self.random.choice(_LEGAL_FORMS)[0]}" for each in (name, core)]
             return Thing("organization", core, [name, *forms])
         if self._may(0.45):
@@ -232,10 +245,10 @@ class World:
 
     def _firms(self) -> list[Thing]:
         core = self.fake.last_name() if self._may(0.2) else self._coin()
-        trade = self._pick(_TRADES) * self._may(0.8)
+        trade = self._trade() * self._may(0.8)
         things = [self._firm(core, trade)]
         if self._may(0.25):
-            things.append(self._firm(core, self._pick(_TRADES)))
+            things.append(self._firm(core, self._trade()))
         if self._may(0.5):
             things.append(self._firm(self._coin()[:3] + core[3:] if self._may(0.2) else self._coin(), trade))
         if self._may(0.15):
@@ -249,7 +262,7 @@ class World:
             return [
                 Thing("work", word.title())
                 if self._may(0.5)
-                else self._firm(word.title(), self._pick(_TRADES) * self._may(0.5))
+                else self._firm(word.title(), self._trade() * self._may(0.5))
             ]
         short = self.random.choice([each for each in self.words if len(each) < 6] or [word]).upper()
         starts = {each[0].upper(): each.title() for each in self.random.sample(self.words, min(300, len(self.words)))}

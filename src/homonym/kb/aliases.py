@@ -13,7 +13,7 @@ from homonym.kernels.compiled import Bools, Bytes, Floats, Ints, Longs, UInts, k
 from homonym.kernels.hashing import combine
 from homonym.records import Entity
 from homonym.storage.tables import Ragged, Table, bounds_of, distinct, group_bounds, group_sums, owners, ranks, take
-from homonym.text.names import spell, uninverted, without_qualifier
+from homonym.text.names import spell, uninverted, without_legal_form, without_qualifier
 from homonym.text.tokens import (
     CAPITALISED,
     LOWER_CASE,
@@ -134,7 +134,9 @@ def name_forms(entity: Entity, flags: int) -> list[tuple[str, int]]:
     for form, _ in list(forms):
         if (short := without_qualifier(form)) != form:
             forms.append((short, SHORTENED))
-        if ", " in short:
+        if flags & LISTED and (firm := without_legal_form(short)) != short:
+            forms.append((firm, SHORTENED))
+        elif ", " in short:
             forms.append((uninverted(short), SYNONYM) if flags & LISTED else (short.partition(", ")[0], SHORTENED))
     return forms
 

@@ -13,6 +13,7 @@ from homonym.kb.names import ENTITY_BITS, Parsed, bearers_of, have_common_bearer
 from homonym.kb.plain_names import with_ids
 from homonym.kb.shards import NIL
 from homonym.kernels.compiled import Bools, Bytes, Doubles, Floats, Longs
+from homonym.linking.memo import Memo
 from homonym.linking.parsed import ParsedEntities
 from homonym.names.lexicon import FREQUENCY_SHIFT, MOST_FREQUENT
 from homonym.names.parts import WHOLE_WORD, list_parts
@@ -70,6 +71,7 @@ class Lexicon:
         self.has_encoder = "meaning" in trained
         self.collection = Collection(**trained["collection"]) if "collection" in trained else NO_COLLECTION
         self._parsed = ParsedEntities(self.size)
+        self.found_bearers, self.found_spellings = Memo(), [Memo() for _ in self.layers]
 
     def find(self, keys: Longs) -> Longs:
         """The entity that each id's key stands for today, or a negative number."""

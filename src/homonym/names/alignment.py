@@ -21,7 +21,17 @@ from homonym.names.comparison import (
     TYPO,
     ending_key,
 )
-from homonym.names.lexicon import EVERYDAY, FEMALE, FREQUENCY_SHIFT, GIVEN_NAME, MALE, MOST_FREQUENT, word_lists
+from homonym.names.lexicon import (
+    BUSINESS,
+    EVERYDAY,
+    FAMILY_NAME,
+    FEMALE,
+    FREQUENCY_SHIFT,
+    GIVEN_NAME,
+    MALE,
+    MOST_FREQUENT,
+    word_lists,
+)
 from homonym.names.pairing import MATCHED, Pairing, Side, new_pairing, pair_words
 from homonym.names.parsing import (
     CORE,
@@ -51,6 +61,8 @@ MEASURES = {
     "extra_at_end": (-1, "the mention's last word is unmatched"),
     "missing_word": (-1, "the weight of the name's weightiest unmatched word"),
     "missing_name": (0, "such a word is capitalised, and no everyday word"),
+    "extra_business": (1, "the mention is the name and then only words such as `Systems` or `Motors`"),
+    "missing_business": (1, "the name is the mention and then only such words"),
     "substituted": (-1, "each has a word that the other lacks"),
     "substituted_name": (-1, "both those words are capitalised, and the mention has the rest of the name"),
     "named_after": (-1, "the mention is a whole name that may be a person's, and then further capitalised words"),
@@ -62,6 +74,8 @@ MEASURES = {
     "personal_name": (0, "the name looks like a person's"),
     "forename_conflict": (-1, "the surname agrees, and each has a forename or an initial that the other lacks"),
     "lookalike_forename": (-1, "the surname is the same, and the forenames are two similar ones"),
+    "lookalike_surname": (-1, "the surnames are only similar, and the mention's is a name in its own right"),
+    "shorter_surname": (-1, "they are only similar, and the mention's is the shorter, which no ending would make it"),
     "gender_agrees": (1, "the mention's title suits the gender of the name"),
     "gender_conflict": (-1, "their titles or forenames are of different genders"),
     "by_sound": (0, "a word is transliterated or scanned differently"),
@@ -120,6 +134,7 @@ class _Cover(NamedTuple):
     unmatched: float  # the weight of the weightiest such word
     unmatched_words: int
     unmatched_capitals: int
+    only_business: bool  # whether words are unmatched, and all of them say what a firm does
     unmatched_name: bool
     unmatched_qualifier: bool
     matched_qualifier: bool
@@ -221,7 +236,7 @@ def _compare_parts(a: Words, b: Words, pairing: Pairing, trial: Floats) -> None:
 @kernel
 def _cover(words: Words, side: Side) -> _Cover:
     total, matched, worst, unmatched, first, last = 1e-9, 0.0, 1.0, 0.0, -1, -1
-    unmatched_words = unmatched_capitals = 0
+    unmatched_words = unmatched_capitals = business = 0
     unmatched_name = unmatched_qualifier = matched_qualifier = False
     for i in range(len(words)):
         word, score = words[i], side.score[i]
@@ -237,6 +252,7 @@ def _cover(words: Words, side: Side) -> _Cover:
                 unmatched = max(unmatched, weight)
                 unmatched_words += word.role == CORE
                 unmatched_capitals += word.role == CORE and word.flags & CAPITAL != 0
+                business += word.role == CORE and word.flags & BUSINESS != 0 and i > first
                 unmatched_name |= word.role == CORE and word.flags & (CAPITAL | EVERYDAY) == CAPITAL
     return _Cover(
         matched / total,
@@ -245,6 +261,7 @@ def _cover(words: Words, side: Side) -> _Cover:
         unmatched,
         unmatched_words,
         unmatched_capitals,
+        business == unmatched_words > 0,
         unmatched_name,
         unmatched_qualifier,
         matched_qualifier,
@@ -261,6 +278,8 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
     m.name_matched, m.name_whole = theirs.share, theirs.worst
     m.extra_word, m.extra_name, m.extra_at_end = ours.unmatched, ours.unmatched_name, left.score[ours.last] < MATCHED
     m.missing_word, m.missing_name = theirs.unmatched, theirs.unmatched_name
+    m.extra_business = ours.only_business and theirs.unmatched == 0
+    m.missing_business = theirs.only_business and ours.unmatched == 0
     m.substituted = ours.unmatched > 0 and theirs.unmatched > 0
     m.substituted_name = ours.unmatched_capitals > 0 and theirs.unmatched_words == theirs.unmatched_capitals == 1
     m.qualifier_agrees = ours.matched_qualifier or theirs.matched_qualifier
@@ -293,6 +312,9 @@ def _measure(a: Words, b: Words, our_traits: int, their_traits: int, pairing: Pa
             m.lookalike_forename = 1.0 if a[ours.first].flags & b[j].flags & GIVEN_NAME else 0.3
         elif ours.first == ours.last and left.how[ours.first] in (ENDING, TYPO):
             m.lookalike_forename = 0.3 if a[ours.first].flags & b[j].flags & GIVEN_NAME else 0.0
+        if m.last_agrees > 0 and left.how[ours.last] in (ENDING, TYPO, COMPOUND):
+            m.lookalike_surname = a[ours.last].flags & (FAMILY_NAME | GIVEN_NAME) != 0
+            m.shorter_surname = a[ours.last].length < b[theirs.last].length
         genders = (our_traits & _GENDER) * (their_traits & _GENDER)
         if genders and (our_traits & TITLED or (m.last_agrees == 1 and left.how[ours.first] != NICKNAME)):
             m.gender_conflict = genders == MALE * FEMALE

@@ -27,6 +27,7 @@ from homonym.kernels.compiled import Bytes, Longs, UInts, helper
     PROPER,  # mostly written with a capital
 ) = (1 << bit for bit in range(12))
 FREQUENCY_SHIFT, MOST_FREQUENT = 12, 15  # four steps for each factor of ten, from once in a million words
+BUSINESS = 1 << 25  # Systems, Motors: a firm is often named without it. The bits between say how a word is written
 BUCKET_SHIFT = 16
 EMPTY_KEY = 0x811C9DC5
 
@@ -56,7 +57,7 @@ def word_lists() -> WordLists:
         short, full = stored["short_names"], stored["full_names"]
         nicknames = np.unique(np.minimum(short, full) * np.uint32(0x01000193) + np.maximum(short, full))
         forms = stored["short_forms"], stored["long_forms"], nicknames, short, full
-        return WordLists(latin_bounds, stored["latin"], keys, directory, stored["facts"].astype(np.uint32), *forms)
+        return WordLists(latin_bounds, stored["latin"], keys, directory, stored["facts"], *forms)
 
 
 @helper

@@ -14,6 +14,12 @@ _LONGEST_SPELLING = 120
 
 _QUALIFIER = re.compile(r"(?<=\S)\s?[(（][^()（）]*[)）]$")
 _LIFE_DATES = re.compile(r",\s?(?:\w{1,4}\.\s?)?\d{3,4}\??\s?[-–]\s?(?:\d{3,4}\??)?\.?$")
+# Only forms that nothing but a firm ends in. The word lists have many more, such as `as` and `Teo`.
+_LEGAL_FORM = re.compile(
+    r"(?<!^The)(?:,? (?:& |and )?(?:Inc|INC|Incorporated|Corp|Corporation|Cos?|Company|Ltd|LTD|Limited|Group|Holdings?"
+    r"|LLC|LLP|L\.P|plc|Plc|PLC|Pty|GmbH|AG|KG|SE|S\.?A|N\.?V|B\.?V|AB|A/S|ASA|Oyj?|S\.?p\.?A|S\.r\.l|SARL|Ltda)"
+    r"\.?){1,3}$"
+)
 
 
 def without_qualifier(name: str) -> str:
@@ -21,6 +27,11 @@ def without_qualifier(name: str) -> str:
     if name.endswith((")", "）")):
         name = _QUALIFIER.sub("", name)
     return _LIFE_DATES.sub("", name) if "," in name else name
+
+
+def without_legal_form(name: str) -> str:
+    """`Kestrel Works` for `Kestrel Works, Inc.`"""
+    return _LEGAL_FORM.sub("", name) if " " in name else name
 
 
 def uninverted(name: str) -> str:

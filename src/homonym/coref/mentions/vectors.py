@@ -82,7 +82,7 @@ def per_channel(name: str, sign: int, meaning: str, channels: Sequence[Feature] 
 def weigh_words(characters: UInts, start: Longs, end: Longs) -> Floats:
     """By the word lists, so that how much a word says does not depend on what else is in the collection."""
     tokens = tokenize_ranges(characters, start, end)
-    frequency = token_facts(characters, tokens, tokens.bounds[:-1]) >> FREQUENCY_SHIFT
+    frequency = token_facts(characters, tokens, tokens.bounds[:-1]) >> FREQUENCY_SHIFT & MOST_FREQUENT
     return (1 - frequency / (MOST_FREQUENT + 1)).astype(np.float32)
 
 

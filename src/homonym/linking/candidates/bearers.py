@@ -13,7 +13,7 @@ from homonym.names.parsing import parse_strings
 from homonym.names.parts import INITIAL_AND_LAST, INITIALS, STEM, WHOLE_NAME, WHOLE_WORD, list_parts
 from homonym.names.spans import TITLES, widen
 from homonym.names.words import Names
-from homonym.storage.tables import bounds_of, distinct, group_bounds
+from homonym.storage.tables import Ragged, bounds_of, distinct, group_bounds, owners
 
 AGREEMENT, IDENTICAL, MAIN_NAME = (list(MEASURES).index(name) for name in ("agreement", "identical", "main_name"))
 
@@ -24,6 +24,7 @@ _MOST[[WHOLE_NAME, WHOLE_WORD, INITIAL_AND_LAST, STEM, INITIALS]] = 5000, 5000, 
 _RARE, _MOST_OF_ONE_WORD = 25, 600
 _LEAST_AGREEMENT, _MARGIN = 0.25, 0.35
 _PAIRS_AT_ONCE = 100_000
+_BEARER = np.dtype([("entity", "i4"), ("agreement", "f4"), ("sameness", "u1")])
 
 
 class Named(NamedTuple):
@@ -31,8 +32,9 @@ class Named(NamedTuple):
 
     names: Names
     number: Longs  # each mention's name
-    widened: Bools  # whether that is more than the mention's own text
+    widened: Bools  # whether that is more than what its aliases were looked up by
     bearers: Longs  # of each word
+    keys: list[tuple[str, int]]  # each name's text and kind
 
 
 class Bearers(NamedTuple):
@@ -55,8 +57,9 @@ def parse_mentions(lexicon: Lexicon, batch: Batch, mentions: Mentions, long_form
     numbers: dict[str, int] = {}
     text_number = np.array([numbers.setdefault(text, len(numbers)) for text in texts], np.int64)
     keys, number = np.unique(text_number << 8 | mentions.kind, return_inverse=True)
-    names = parse_strings(list(map(list(numbers).__getitem__, (keys >> 8).tolist())), (keys & 255).astype(np.uint8))
-    return Named(names, number, widened, lexicon.weigh(names))
+    texts, kinds = list(map(list(numbers).__getitem__, (keys >> 8).tolist())), (keys & 255).astype(np.uint8)
+    names = parse_strings(texts, kinds)
+    return Named(names, number, widened, lexicon.weigh(names), list(zip(texts, kinds.tolist(), strict=True)))
 
 
 def align_entities(
@@ -66,9 +69,15 @@ def align_entities(
     return align(names, theirs, groups, name, group, least, margin)
 
 
-def find_bearers(lexicon: Lexicon, names: Names, wanted: Bools) -> Bearers:
+def find_bearers(lexicon: Lexicon, named: Named, wanted: Longs) -> Bearers:
     """For each wanted name, the entities that agree with it best."""
-    parts = list_parts(names, asking=True)
+    keys = list(map(named.keys.__getitem__, wanted.tolist()))
+    bounds, found = lexicon.found_bearers.recall(keys, _BEARER, lambda new: _search(lexicon, named.names, wanted[new]))
+    return Bearers(wanted[owners(bounds)], found["entity"].astype(np.int64), found["agreement"], found["sameness"])
+
+
+def _search(lexicon: Lexicon, names: Names, chosen: Longs) -> Ragged:
+    parts, wanted = list_parts(names, asking=True), np.bincount(chosen, minlength=len(names.traits)) > 0
     count = np.zeros(len(parts.key), np.int64)
     asked = np.flatnonzero(wanted[parts.name])
     count[asked] = lexicon.count_bearers(parts.key[asked])
@@ -87,7 +96,8 @@ def find_bearers(lexicon: Lexicon, names: Names, wanted: Bools) -> Bearers:
         by_word = distinct(keys[~enough] << 5 | (parts.word - names.bounds[parts.name])[part[~enough]]) >> 5
         keys = distinct(np.append(keys[enough], by_word[1:][by_word[1:] == by_word[:-1]]))
         found.append(_best(lexicon, names, keys >> 32, keys & 0xFFFFFFFF))
-    return Bearers(*map(np.concatenate, zip(*found, strict=True)))
+    name, *columns = map(np.concatenate, zip(*found, strict=True))
+    return Ragged(bounds_of(np.bincount(name, minlength=len(wanted))[chosen]), np.rec.fromarrays(columns, _BEARER))
 
 
 def _best(lexicon: Lexicon, names: Names, name: Longs, entity: Longs) -> Bearers:

@@ -16,21 +16,21 @@ from homonym.kb.aliases import (
     identify,
     sense_weights,
 )
-from homonym.kb.likeness import CODES_DIFFER, LENGTH, LIKENESS
+from homonym.kb.likeness import LIKENESS
 from homonym.kb.rewrites import rewrite
-from homonym.kb.spelling import NEAREST, nearest_aliases
-from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
+from homonym.kernels.compiled import Bools, Doubles, Longs
 from homonym.linking.batch import Batch, Mentions
 from homonym.linking.candidates.allowance import FOR_NAMES, allot
 from homonym.linking.candidates.bearers import Bearers, Named, find_bearers, parse_mentions
 from homonym.linking.candidates.crowds import choose_bearers
 from homonym.linking.candidates.synonyms import Synonyms, find_synonyms, is_symbol, may_have_synonyms
+from homonym.linking.candidates.variants import Variants, find_variants, rows_of
 from homonym.linking.lexicon import LIKELY_SENSES, Lexicon, Senses
 from homonym.names.lexicon import ADDRESS
 from homonym.names.spans import token_facts
-from homonym.storage.tables import Ragged, concatenate, group_rows, group_sums, look_up, owners, select
+from homonym.storage.tables import concatenate, distinct, group_rows, group_sums, look_up, owners
 from homonym.text.kinds import NO_NAME
-from homonym.text.names import spell
+from homonym.text.names import without_legal_form
 from homonym.text.tokens import CAPITALISED, LOWER_CASE, PUNCTUATION, Tokens, pack, tokenize, tokenize_ranges
 
 # How a mention relates to its antecedent.
@@ -39,24 +39,11 @@ UNRELATED, SURNAME, FIRST_NAME, ABBREVIATION = range(4)
 _WELL_KNOWN = 3  # links; an alias with as many is not searched for near spellings
 _SENSES_ALWAYS_RANKED, _HOPELESS, _RARE_SENSE = 4, 0.003, 0.04
 _HOPELESS_IF_ESTABLISHED = 0.01
-_LIKENESS_MARGIN = 0.3  # below the best variant's
 # A proper name is seldom a loose variant of another. Only an alias that no link attests may lack its usual spellings.
 _LEAST_LIKE_A_NAME, _LEAST_TO_ALIGN = 0.55, 0.3
 _NO_BEARERS = Bearers(*(np.zeros(0, dtype) for dtype in ("i8", "i8", "f4", "u1")))
 _TRUST_IN_A_REWRITE = 0.85
 _WORD = re.compile(r"\w+(?:[-/&]\w+)*")
-
-
-class Variants(NamedTuple):
-    """Senses of aliases that are spelled like a mention, or like its long form."""
-
-    mention: Longs
-    entity: Longs
-    measures: Floats
-    prior: Doubles
-    weight: Floats
-    origin: Longs
-    counts: Floats
 
 
 class Proposals(NamedTuple):
@@ -98,6 +85,7 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     shapes = np.append(batch.tokens.shape, np.uint8(0))
     restored = (shapes[mentions.spans.first] == CAPITALISED) | (shapes[mentions.spans.stop - 1] == CAPITALISED)
     names.case[mentions.recased] = (restored * WITH_CAPITALS)[mentions.recased]
+    shortened = _drop_legal_forms(lexicon, mentions, names) if lexicon.has_names else []
     aliases = lexicon.aliases(names.key)
     exact = lexicon.senses(aliases)
     titles = _titles(batch, tokens) if lexicon.has_names else np.zeros(count, np.int64)
@@ -106,10 +94,11 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     named, bearers, established = None, _NO_BEARERS, np.zeros(count, bool)
     if lexicon.has_names:
         named = parse_mentions(lexicon, batch, mentions, long_forms)
+        named.widened[shortened] = True
         established = (np.bincount(exact.query, all_links(exact.counts), count) >= _WELL_KNOWN) & ~named.widened
         established[list(long_forms)] = False
         searched = ~established & ~mentions.has_list & (mentions.kind != NO_NAME)
-        found = find_bearers(lexicon, named.names, np.bincount(named.number, searched) > 0)
+        found = find_bearers(lexicon, named, distinct(named.number[searched]))
         bearers = choose_bearers(lexicon, batch, mentions, np.where(searched, named.number, -1), found)
 
     # A number or a date may be the very name of something, but is never a form of a name.
@@ -136,7 +125,7 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
         numbers, wordings, shares = zip(*reworded, strict=True)
         chosen, queries = np.append(chosen, chosen[list(numbers)]), [*queries, *wordings]
         trust += [_TRUST_IN_A_REWRITE + 0.1 * share for share in shares]
-    variants = _variants(lexicon, chosen, queries, np.array(trust, np.float32))
+    variants = find_variants(lexicon, chosen, queries, np.array(trust, np.float32))
     likeness = variants.measures[:, LIKENESS]
     is_only_listed = (all_links(variants.counts) == 0) & (variants.origin != 0) & lexicon.has_names
     least = np.where(is_only_listed, _LEAST_TO_ALIGN, _LEAST_LIKE_A_NAME)
@@ -146,7 +135,7 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     owner = np.concatenate([exact.query[first], variants.mention[likely], bearers.owner[agreeing]])
     likely_entity = np.concatenate([exact.entity[first], variants.entity[likely], bearers.entity[agreeing]])
     short = np.flatnonzero((antecedent >= 0) & may_vary)
-    bounds, rows = _rows_of(owner, count, antecedent[short])
+    bounds, rows = rows_of(owner, count, antecedent[short])
     inherited = short[owners(bounds)], likely_entity[rows]
     if named is not None:
         own_text = ~named.widened & (np.bincount(exact.query, minlength=count) > 1)
@@ -171,6 +160,21 @@ def propose(lexicon: Lexicon, batch: Batch, mentions: Mentions, with_encoder: bo
     )
 
 
+def _drop_legal_forms(lexicon: Lexicon, mentions: Mentions, names: Names) -> list[int]:
+    """`Kestrel Corp.` takes the key of `Kestrel` if only that is an alias. Returns the mentions that did."""
+    lacking = np.flatnonzero(np.max(lexicon.aliases(names.key), axis=0) < 0).tolist()
+    firms = {
+        each: firm for each in lacking if (firm := without_legal_form(mentions.names[each])) != mentions.names[each]
+    }
+    if not firms:
+        return []
+    keys = identify(tokenize(pack(list(firms.values())))).key
+    known = np.max(lexicon.aliases(keys), axis=0) >= 0
+    shortened = list(itertools.compress(firms, known))
+    names.key[shortened] = keys[known]
+    return shortened
+
+
 def _with_namesakes(exact: Senses, bearers: Bearers, asking: Bools) -> Senses:
     """An alias keeps only so many senses. Other bearers of the very name join them."""
     rows = np.flatnonzero((bearers.sameness > 0) & asking[bearers.owner])
@@ -192,45 +196,6 @@ def _titles(batch: Batch, tokens: Tokens) -> Longs:
     titled = (lengths > 1) & (token_facts(batch.texts.characters, tokens, first) & ADDRESS != 0)
     dotted = np.append(tokens.shape, [0, 0])[first + 1] == PUNCTUATION
     return np.minimum(titled * (1 + dotted), np.maximum(lengths - 1, 0))  # type: ignore[no-any-return]
-
-
-def _rows_of(owner: Longs, count: int, wanted: Longs) -> Ragged:
-    """For each wanted owner, the rows that it owns."""
-    bounds, rows = select(group_rows(owner, count), wanted, len(owner))
-    return Ragged(bounds, np.argsort(owner, kind="stable")[rows])
-
-
-def _variants(lexicon: Lexicon, mentions: Longs, queries: list[str], trust: Floats) -> Variants:
-    """Each distinct query is searched once.
-
-    `trust` is 0 for a mention's own text, whose exact alias is no variant; it scales the likeness of other wordings.
-    """
-    numbers: dict[str, int] = {}
-    number = np.array([numbers.setdefault(query, len(numbers)) for query in queries], np.int64)
-    texts = pack(list(numbers))
-    tokens = tokenize(texts)
-    spelled, own_aliases = spell(texts.characters, tokens), lexicon.aliases(identify(tokens).key)
-    found = []
-    for layer, (knowledge, own) in enumerate(zip(lexicon.layers, own_aliases, strict=True)):
-        nearest, measures = nearest_aliases(knowledge.spelling, spelled)
-        nearest[nearest == own[:, None]] = -1
-        nearest[measures[:, :, LIKENESS] < measures[:, :1, LIKENESS] - _LIKENESS_MARGIN] = -1
-        alias = np.column_stack([own, nearest]).ravel()
-        perfect = np.ones_like(measures[:, :1])
-        perfect[:, :, LENGTH], perfect[:, :, CODES_DIFFER] = 0.5, 0
-        measures = np.concatenate([perfect, measures], axis=1).reshape(len(alias), perfect.shape[2])
-        senses, prior = lexicon.likely_senses(layer, alias)
-        query, place = np.divmod(senses.query, NEAREST + 1)
-        bounds, rows = _rows_of(query, len(numbers), number)
-        kept = (place[rows] > 0) | (trust[owners(bounds)] > 0)
-        asker, rows = owners(bounds)[kept], rows[kept]
-        measures = measures.take(senses.query[rows], axis=0)
-        measures[:, LIKENESS] *= np.where(trust[asker] > 0, trust[asker], 1)
-        columns = (prior, senses.weight, senses.origin, senses.counts)
-        found.append(
-            (mentions[asker], senses.entity[rows], measures, *(column.take(rows, axis=0) for column in columns))
-        )
-    return Variants(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _full_names(mentions: Mentions, tokens: Tokens, names: Names, titles: Longs) -> tuple[Longs, Longs]:

@@ -9,6 +9,7 @@ from homonym.kernels.compiled import Bools, Bytes, Floats, Ints, Longs, UInts, k
 from homonym.linking.batch import Batch, Found
 from homonym.linking.detection.lattice import LONGEST
 from homonym.linking.lexicon import Lexicon
+from homonym.names.comparison import SHORTEST_STEM
 from homonym.names.lexicon import ADDRESS, FUNCTION_WORD, GREETING
 from homonym.names.parsing import ROMAN_LIMIT, parse_names
 from homonym.names.parts import WHOLE_WORD, list_parts
@@ -44,7 +45,7 @@ class Words(NamedTuple):
     stop: Longs  # beyond the next token, if the word is broken at the end of a line
     bearers: Longs  # of the word, or else of its longest stem that has any
     is_whole: Bools  # they bear the word itself
-    tied: Bools  # one of them also bears the word before, with at most connectors and marks between
+    tied: Bools  # one of them also bears the paragraph's word before, with at most connectors and marks between
 
 
 class Proposed(NamedTuple):
@@ -73,11 +74,13 @@ def propose_spans(lexicon: Lexicon, batch: Batch, detected: Found) -> Proposed:
     sources[0, : len(detected.first)] = detected.probability
     sources[1, len(detected.first) : len(detected.first) + len(aliases)] = matches.probability[aliases]
 
-    # A dot may end the sentence, or belong to a word that is cut short.
+    # A dot may end the sentence, or belong to a word that is cut short. A word that some name has in full is not.
     after = np.minimum(stop, len(tokens.start) - 1)
     dotted = (characters[tokens.start[after]] == _DOT) & (tokens.gap[after] & AFTER_SPACE == 0) & (after == stop)
-    dotted &= (tokens.end[stop - 1] - tokens.start[stop - 1] <= _LONGEST_SHORT_FORM) & (stop - first < LONGEST)
+    letters = tokens.end[stop - 1] - tokens.start[stop - 1]
+    dotted &= (letters <= _LONGEST_SHORT_FORM) & (stop - first < LONGEST)
     dotted &= (tokens.shape[stop - 1] >= CAPITALISED) & (tokens.shape[stop - 1] <= MIXED_CASE)
+    dotted &= ~words.is_whole[stop - 1] | (letters < SHORTEST_STEM)
     first, stop = np.append(first, first[dotted]), np.append(stop, stop[dotted] + 1)
     whole = np.flatnonzero(~inner[first] & ~inner[stop])
     keys, span = np.unique((first << 32 | stop)[whole], return_inverse=True)
@@ -132,13 +135,15 @@ def _read_words(lexicon: Lexicon, batch: Batch) -> tuple[Words, Bools]:
     of_token = np.full(count, -1)
     of_token[chosen] = part[word]
     is_whole = np.append(parts.kind == WHOLE_WORD, False)[of_token]
-    return Words(role, facts, stop, counts[of_token], is_whole, _ties(lexicon, shape, role, parts.key, of_token)), inner
+    tied = _ties(lexicon, tokens, role, parts.key, of_token)
+    return Words(role, facts, stop, counts[of_token], is_whole, tied), inner
 
 
-def _ties(lexicon: Lexicon, shape: Bytes, role: Bytes, keys: Longs, part: Longs) -> Bools:
-    words, tied = np.flatnonzero((role != CONNECTOR) & (shape != PUNCTUATION)), np.zeros(len(role), bool)
+def _ties(lexicon: Lexicon, tokens: Tokens, role: Bytes, keys: Longs, part: Longs) -> Bools:
+    words, tied = np.flatnonzero((role != CONNECTOR) & (tokens.shape != PUNCTUATION)), np.zeros(len(role), bool)
     is_known = (role[words] > UNKNOWN) & (part[words] >= 0)
-    second = np.flatnonzero(is_known[1:] & is_known[:-1]) + 1
+    paragraph = np.cumsum(tokens.gap & AFTER_PARAGRAPH != 0)[words]
+    second = np.flatnonzero(is_known[1:] & is_known[:-1] & (paragraph[1:] == paragraph[:-1])) + 1
     pairs, pair = np.unique(part[words[second - 1]] << 32 | part[words[second]], return_inverse=True)
     tied[words[second]] = lexicon.have_common_bearer(keys[pairs >> 32], keys[pairs & 0xFFFFFFFF])[pair]
     return tied

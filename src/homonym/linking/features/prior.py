@@ -29,7 +29,7 @@ FEATURES = declare(
     annotated_lift=(FOR, "how much those change the prior"),
     is_name=(FOR, "the alias is the candidate's name"),
     is_synonym=(FOR, "it is one of its other names"),
-    is_shortened=(FOR, "it is such a name without its qualifier"),
+    is_shortened=(FOR, "it is such a name without its qualifier or legal form"),
 ) + declare(
     CLASSIFIER,
     classified=(FOR, "the probability that the alias's classifier gives"),

@@ -1,5 +1,6 @@
 """Features of a proposed span: what stands in and beside it, and how it fares against the spans that it overlaps."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -13,8 +14,18 @@ from homonym.linking.detection.chains import CONNECTOR, KNOWN, KNOWN_IN_LOWER_CA
 from homonym.linking.features.declaration import Columns, declare
 from homonym.linking.features.scene import log1p
 from homonym.names.lexicon import EVERYDAY, FREQUENCY_SHIFT, FUNCTION_WORD, GIVEN_NAME, MOST_FREQUENT, RANK
-from homonym.storage.tables import bounds_of, look_up, positions
-from homonym.text.tokens import AFTER_LINE, AFTER_SPACE, AFTER_STOP, LOWER_CASE, PUNCTUATION, RECASED
+from homonym.storage.tables import bounds_of, group_sums, look_up, positions
+from homonym.text.tokens import (
+    AFTER_LINE,
+    AFTER_SPACE,
+    AFTER_STOP,
+    LOWER_CASE,
+    PUNCTUATION,
+    RECASED,
+    Tokens,
+    pack,
+    tokenize,
+)
 
 OF_SPANS = declare(
     "",
@@ -35,6 +46,10 @@ OF_SPANS = declare(
     name_before=(AGAINST, "the word before has a capital, and is no everyday word or rank"),
     forename_before=(AGAINST, "it is a given name"),
     capital_after=(AGAINST, "the word after has a capital"),
+    common_after=(EITHER, "how common that word is"),
+    capitalises_nouns=(EITHER, "how surely the document is in German, where every noun has a capital"),
+    noun_before=(FOR, "that, if the word before has a capital and is no given name"),
+    noun_after=(FOR, "the same for the word after"),
     known_beside=(AGAINST, "a name in the KB has the word before or after, in lower case"),
     outer_detected=(AGAINST, "the detector's best probability of a span around it"),
     inner_detected=(EITHER, "of a span inside it"),
@@ -59,6 +74,10 @@ OF_SPANS = declare(
     document_matches=(FOR, "the share of the document's other detected spans that agree well with a name"),
 )
 _STRONG = 0.5
+# Common words that few other languages have.
+_GERMAN = """der das dem und ist sind waren wird werden wurde wurden hat haben hatte nicht ich sie wir ein eine einen
+einem einer mit von vom zu zum zur auf für im sich auch aber dass daß nach bei aus über durch noch nur sein seine"""
+_GERMAN_SHARE = 0.15  # of the lower-case words; nearly all German prose has more
 
 
 def measure_spans(batch: Batch, spans: Proposed) -> Columns:
@@ -95,6 +114,8 @@ def _surroundings(batch: Batch, spans: Proposed) -> Columns:
     gap, mark = np.append(tokens.gap, np.uint8(255)), np.append(batch.texts.characters[tokens.start], np.uint32(0))
     before, after = role[first - 1] * (gap[first] & AFTER_LINE == 0), role[stop] * (gap[stop] & AFTER_LINE == 0)
     capital_before = (before == UNKNOWN) | (before == KNOWN)
+    capital_after = ((after == UNKNOWN) | (after == KNOWN)) & (mark[stop - 1] != ord("."))
+    german = _is_german(tokens)[np.searchsorted(tokens.bounds, first, side="right") - 1]
     ties = (shape == PUNCTUATION) & ((gap | np.roll(gap, -1)) & AFTER_SPACE == 0)
     ties &= (
         (np.roll(shape, 1) > PUNCTUATION) & (np.roll(shape, -1) > PUNCTUATION) & (mark != ord("'")) & (mark != ord("’"))
@@ -119,12 +140,28 @@ def _surroundings(batch: Batch, spans: Proposed) -> Columns:
         "before_number": after == NUMERAL,
         "name_before": capital_before & (facts[first - 1] & (EVERYDAY | RANK) == 0),
         "forename_before": capital_before & (facts[first - 1] & GIVEN_NAME != 0),
-        "capital_after": ((after == UNKNOWN) | (after == KNOWN)) & (mark[stop - 1] != ord(".")),
+        "capital_after": capital_after,
+        "common_after": capital_after * (facts[stop] >> FREQUENCY_SHIFT & MOST_FREQUENT) / MOST_FREQUENT,
+        "capitalises_nouns": german,
+        "noun_before": german * (capital_before & (facts[first - 1] & GIVEN_NAME == 0)),
+        "noun_after": german * (capital_after & (facts[stop] & GIVEN_NAME == 0)),
         "known_beside": (before == KNOWN_IN_LOWER_CASE) | (after == KNOWN_IN_LOWER_CASE),
         "outer_detected": outer,
         "inner_detected": inner,
         "span_recased": gap[first] & RECASED != 0,
     }
+
+
+def _is_german(tokens: Tokens) -> Doubles:
+    """For each document, from 0 to 1."""
+    lower = tokens.shape == LOWER_CASE
+    german = group_sums(lower & (look_up(_german_words(), tokens.word) >= 0), tokens.bounds)
+    return np.minimum(german / (_GERMAN_SHARE * group_sums(lower, tokens.bounds) + 0.5), 1)  # type: ignore[no-any-return]
+
+
+@functools.cache
+def _german_words() -> Longs:
+    return np.sort(tokenize(pack([_GERMAN])).word)
 
 
 def _words(batch: Batch, spans: Proposed) -> Columns:

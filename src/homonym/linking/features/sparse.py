@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from homonym.kernels.compiled import Floats, Longs, UInts, kernel
 from homonym.kernels.instructions import lowest_bit
-from homonym.storage.tables import Ragged, owners, select, take
+from homonym.storage.tables import Ragged, bounds_of, owners, select, take
 
 _BITS = 32
+_ROWS_AT_ONCE = 2000  # they stay in the cache
 
 
 class SparseFeatures(NamedTuple):
@@ -36,13 +37,23 @@ def pack_features(
     columns: Mapping[int, NDArray[Any]], shared: SparseFeatures = NOTHING, source: Longs | None = None
 ) -> SparseFeatures:
     """Each row has its values in the numbered columns, and those of its `source` among the `shared` rows."""
-    matrix = np.array(list(columns.values()), np.float32)
-    source = np.zeros(matrix.shape[1], np.int64) if source is None else source
+    arrays, numbers = list(columns.values()), np.array(list(columns), np.uint16)
+    source = np.zeros(len(arrays[0]), np.int64) if source is None else source
+    blocks = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(source) or 1, _ROWS_AT_ONCE)]
+    packed = [_pack_block([each[some] for each in arrays], numbers, shared, source[some]) for some in blocks]
+    bounds, feature, value = zip(*packed, strict=True)
+    return SparseFeatures(bounds_of(np.concatenate(list(map(np.diff, bounds)))), *map(np.concatenate, (feature, value)))
+
+
+def _pack_block(
+    columns: list[NDArray[Any]], numbers: NDArray[np.uint16], shared: SparseFeatures, source: Longs
+) -> SparseFeatures:
+    matrix = np.array(columns, np.float32)
     masks = np.zeros((-(-len(matrix) // _BITS), len(source)), np.uint32)
     _mark(matrix, masks)
-    room = int(np.bitwise_count(masks).sum()) + np.diff(shared.bounds)[source].sum()
+    room = int(np.bitwise_count(masks).sum()) + (shared.bounds[source + 1] - shared.bounds[source]).sum()
     packed = SparseFeatures(np.zeros(len(source) + 1, np.int64), np.empty(room, np.uint16), np.empty(room, np.float32))
-    _pack(matrix, masks, np.array(list(columns), np.uint16), shared, source, packed)
+    _pack(matrix, masks, numbers, shared, source, packed)
     return packed
 
 

@@ -42,7 +42,7 @@ _ARTICLES = "a an ein eine einem einen einer un une uno una um uma een"
 
 
 def measure(scene: Scene) -> Columns:
-    batch, mentions, (names, number, _, bearers) = scene.batch, scene.mentions, scene.named
+    batch, mentions, (names, number, _, bearers, _) = scene.batch, scene.mentions, scene.named
     flags, core = names.words["flags"], names.words["role"] == CORE
     words = np.maximum(group_sums(core, names.bounds), 1)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from homonym.kernels.compiled import Bools, Doubles, Floats, Longs
+from homonym.kernels.compiled import Bools, Doubles, Floats, Longs, kernel
 from homonym.learn.weights import Weights
 from homonym.linking.batch import Batch, Found, mentions_of
 from homonym.linking.detection.chains import Proposed, propose_spans
@@ -23,6 +23,7 @@ from homonym.names.spans import widen
 
 _LEAST_PROBABILITY = 0.45  # F1 is level from 0.35 to here, and a wrong link costs a user more than a missed one
 _LEAST_ODDS = 0.05  # by the screen, which is fitted on a fifth of the spans that are no mentions
+_COMMONEST = 0.8  # `But I` has two capitals, and is no name
 _HOPELESS, _SURELY_NIL, _SURE = 0.02, 0.3, 0.8
 
 
@@ -78,6 +79,23 @@ def _log_odds(ranker: Ranker, features: SparseFeatures) -> Floats:
     return score_rows(ranker, features) - score_rows(ranker, NOTHING)
 
 
+def _with_other_extents(spans: Proposed, entity: Longs, right: Floats) -> Floats:
+    """`Kestrel` and `Kestrel Corp.` split the odds of one mention. The likelier span takes the other's too."""
+    pooled = right.copy()
+    _pool(spans.first, spans.stop, entity, right, pooled)
+    return pooled
+
+
+@kernel
+def _pool(first: Longs, stop: Longs, entity: Longs, right: Floats, pooled: Floats) -> None:
+    for one in range(len(first)):
+        for other in range(one + 1, len(first)):
+            if first[other] >= stop[one]:
+                break
+            if entity[one] == entity[other]:
+                pooled[one if right[one] >= right[other] else other] += min(right[one], right[other])
+
+
 def verify_spans(
     lexicon: Lexicon, batch: Batch, detected: Found, rankers: Rankers, strictness: float, keep_unknown: bool
 ) -> Found:
@@ -88,15 +106,15 @@ def verify_spans(
     spans, columns = screen_spans(batch, propose_spans(lexicon, batch, detected), rankers.screen, strictness)
     if not len(spans.first):
         return Found(*(column[:0] for column in detected))  # type: ignore[arg-type]
-    _, probability, in_kb, is_evident, features = judge_spans(lexicon, batch, spans, columns, rankers.local)
+    entity, probability, in_kb, is_evident, features = judge_spans(lexicon, batch, spans, columns, rankers.local)
     odds = _log_odds(rankers.verifier, features)
     right = (probability > 0) / (1 + np.exp(-odds.clip(-30, 30)))
-    detection = np.minimum(right / np.maximum(probability, _HOPELESS), 1)
+    detection = np.minimum(_with_other_extents(spans, entity, right) / np.maximum(probability, _HOPELESS), 1)
     # A name that may be one of several entities is a mention all the same.
-    linked = np.maximum(right, detection * in_kb) >= _LEAST_PROBABILITY * strictness
+    linked = detection * in_kb >= _LEAST_PROBABILITY * strictness
     # In `Kestrel Works (KW)`, the brackets only define the short form.
     linked &= ~np.isin(spans.first, batch.definitions)
-    unknown = (spans.detected > 0) & (in_kb < _SURELY_NIL) & keep_unknown
+    unknown = (spans.detected > 0) & (in_kb < _SURELY_NIL) & (columns["span_frequency"] < _COMMONEST) & keep_unknown
     sure = np.where(linked | (spans.detected == 0), detection, spans.detected)
     kept = np.flatnonzero(linked | unknown | is_evident)
     found = Found(spans.first, spans.stop, sure.astype(np.float32))

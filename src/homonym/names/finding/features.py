@@ -41,6 +41,7 @@ def describe_words(vocabulary: Vocabulary, texts: Texts, tokens: Tokens) -> Word
     _, first, form = np.unique(tokens.word << 3 | tokens.shape, return_index=True, return_inverse=True)
     pieces = split_words(vocabulary, texts.characters, tokens, first)
     facts = token_facts(texts.characters, tokens, first)
+    frequency = facts >> FREQUENCY_SHIFT & MOST_FREQUENT
     shape, opens = tokens.shape[first], tokens.gap & AFTER_STOP != 0
     capital = (shape >= CAPITALISED) & (shape <= MIXED_CASE)
 
@@ -60,12 +61,12 @@ def describe_words(vocabulary: Vocabulary, texts: Texts, tokens: Tokens) -> Word
         (length - 3).clip(0, 4) / 4,
         (length - 7).clip(0, 6) / 6,
         *(facts >> bit & 1 for bit in range(FREQUENCY_SHIFT)),
-        (facts >> FREQUENCY_SHIFT) / MOST_FREQUENT,
+        frequency / MOST_FREQUENT,
         *(pieces[:, column].clip(0, 3) == count for column in (COUNT, COUNT_IN_OTHER_CASE) for count in (1, 2, 3)),
         *usage,
     ]
     cased, marked = ~opens & (capital | (shape == LOWER_CASE))[form], capital[form]
-    common = ((facts >> FREQUENCY_SHIFT >= _COMMON) & (facts & (GIVEN_NAME | FAMILY_NAME | TITLES) == 0))[form]
+    common = ((frequency >= _COMMON) & (facts & (GIVEN_NAME | FAMILY_NAME | TITLES) == 0))[form]
     text = owners(tokens.bounds)
     line = np.cumsum((tokens.gap & AFTER_LINE != 0) | (np.diff(text, prepend=0) != 0))
     run = np.cumsum(~(marked & np.roll(marked, 1)) | (np.diff(line, prepend=0) != 0))
