@@ -1,7 +1,11 @@
 """A model, as a notebook uses it."""
 
+import errno
+from unittest import mock
+
 import numpy as np
 import pandas as pd
+import pytest
 
 import homonym
 
@@ -27,3 +31,15 @@ def test_a_model_keeps_its_folder_when_the_directory_changes(tmp_path, monkeypat
     monkeypatch.chdir(tmp_path.parent)
     assert model.refreshed() is model
     assert homonym.add(model, {"id": 8, "name": "Ansk"}).entity(8)["name"] == "Ansk"
+
+
+def test_a_file_that_the_system_will_not_open_is_not_called_damaged(example_model, monkeypatch):
+    monkeypatch.setattr(np, "load", mock.Mock(side_effect=OSError(errno.EMFILE, "Too many open files")))
+    with pytest.raises(homonym.ModelError, match="cannot be opened: Too many open files"):
+        homonym.load(example_model)
+
+
+def test_verifying_a_model_that_was_replaced_says_so(tmp_path):
+    old, _ = (homonym.train([], tmp_path, entities={"name": name}, method="prior") for name in ("Vellin", "Ansk"))
+    with pytest.raises(homonym.ModelError, match="changed since it was opened"):
+        old.info(verify=True)

@@ -125,3 +125,12 @@ def test_damage_to_packed_arrays_gives_an_error_or_an_answer(models):
     lines = run.stdout.splitlines()
     assert run.returncode == 0, ([line for line in lines if line.startswith("FAILED")], lines[-1:], run.stderr)
     assert len(lines) == 8
+
+
+def test_a_model_whose_names_are_nearly_all_one_letter_is_searched(tmp_path):
+    entities = [{"id": f"e{n}", "name": "0" * 100 + f"{n}"} for n in range(20)]
+    with mock.patch.object(packing, "_LEAST_SAVING", -(10**9)):
+        model = homonym.train([], tmp_path / "model", entities=entities, workers=1)
+    assert model._stored.arrays["aliases.spelling.values.codes"].size == 0
+    texts = pack_texts(["0" * 99 + "17"])
+    assert nearest_aliases(model._lexicon.trained.spelling, spell(texts.characters, tokenize(texts))).alias.max() >= 0

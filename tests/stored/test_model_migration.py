@@ -74,3 +74,14 @@ def test_weights_are_read_by_name_and_an_absent_feature_has_none(folder):
     arrays["ranker.learned"] = arrays["ranker.learned"][kept]
     write_store(folder, MODEL, stored.metadata | {"features": [names[number] for number in kept]}, arrays)
     assert_answers_as_recorded(folder)
+
+
+@pytest.mark.parametrize("name", ["ranker.local.linear", "profiles.title_key"])
+def test_damage_to_a_migrated_array_gets_no_new_checksum(folder, name):
+    (path,), before = folder.glob(f"{name}-*"), manifest(folder)
+    content = bytearray(path.read_bytes())
+    content[-8] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(homonym.ModelError, match="checksum"):
+        homonym.add(folder, LOOM)
+    assert manifest(folder) == before

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from homonym.kernels.compiled import Bytes, Integer, Longs, helper
 from homonym.kernels.instructions import prefetch
-from homonym.storage.packing import RARE, STEP_BITS, Coded, Stepped
+from homonym.storage.packing import RARE, STEP_BITS, Coded, Stepped, whole
 
 _NO_OFFSET, _NO_CODES, _NO_ROWS = np.zeros(1, np.uint16), np.zeros(0, np.uint8), np.zeros(0, np.int64)
 
@@ -36,10 +36,11 @@ def as_steps(bounds: Longs | Stepped) -> Steps:
 
 
 def as_codes(values: NDArray[Any] | Coded) -> Codes:
-    """Of one dimension, and not sparse."""
-    if isinstance(values, Coded):
+    """Of one dimension."""
+    if isinstance(values, Coded) and values.codes.size:
         return Codes(values.codes[:, 0], values.common, values.rare_rows, values.rare)
-    return Codes(_NO_CODES, values[:0], _NO_ROWS, values)
+    plain = whole(values)
+    return Codes(_NO_CODES, plain[:0], _NO_ROWS, plain)
 
 
 @helper

@@ -55,6 +55,12 @@ class Stored:
 
     def verify(self, prefix: str = "") -> None:
         """Read in full every array whose name starts with `prefix`, and compare its checksum."""
+        try:
+            self._compare_checksums(prefix)
+        except FileNotFoundError as error:
+            raise ModelError(f"{self.folder} has changed since it was opened. Open it again.") from error
+
+    def _compare_checksums(self, prefix: str = "") -> None:
         for name, entry in self.entries.items():
             if name.startswith(prefix) and _checksum(self.folder / entry["file"]) != entry.get("sha256"):
                 raise damaged(self.folder, f"{entry['file']} does not match its checksum")
@@ -69,7 +75,7 @@ class Stored:
             raise
         except Exception:
             with contextlib.suppress(FileNotFoundError):  # a writer has replaced the files since
-                self.verify()
+                self._compare_checksums()
             raise
 
     def check_layout(self, layout: Mapping[str, str]) -> None:
@@ -113,7 +119,9 @@ def open_store(folder: PathLike, kind: Kind) -> Stored:
         except FileNotFoundError as error:
             if _read_manifest(folder, kind) == manifest:  # otherwise a writer came in between
                 raise damaged(folder, f"{Path(error.filename).name} is missing") from error
-        except (KeyError, TypeError, AttributeError, OSError) as error:
+        except OSError as error:  # it may well be sound, so nobody is told to remove it
+            raise _cannot_open(folder, error) from error
+        except (KeyError, TypeError, AttributeError) as error:
             raise damaged(folder, f"{MANIFEST} has a malformed list of arrays ({error})") from error
         else:
             stored = _in_newest_format(folder, kind, manifest, arrays)
@@ -217,7 +225,10 @@ def write_store(
 
 def update_store(stored: Stored, kind: Kind, metadata: Mapping[str, Any], arrays: Arrays) -> None:
     """Like `write_store`, but `stored`'s own arrays keep their files, unless a migration changed them."""
-    same = {name for name, array in arrays.items() if array is stored.arrays.get(name)} - stored.migrated
+    own = {name for name, array in arrays.items() if array is stored.arrays.get(name)}
+    for name in sorted(own & stored.migrated):  # or damage would get a new checksum
+        stored.verify(name)
+    same = own - stored.migrated
     changed = {name: array for name, array in arrays.items() if name not in same}
     write_store(stored.folder, kind, metadata, changed, {name: stored.entries[name] for name in same})
 
@@ -269,7 +280,7 @@ def _read_manifest(folder: Path, kind: Kind) -> dict[str, Any]:
         cause = f"it has no {MANIFEST}" if folder.exists() else "there is no such folder"
         raise ModelError(f"{folder} is not a homonym {kind.name}: {cause}. Check the path.") from error
     except OSError as error:
-        raise ModelError(f"{folder}: cannot be opened: {error.strerror}. Check its permissions.") from error
+        raise _cannot_open(folder, error) from error
     except (ValueError, RecursionError) as error:
         if _has_arrays(folder):
             raise damaged(folder, f"{MANIFEST} is not JSON") from error
@@ -292,6 +303,13 @@ def _read_manifest(folder: Path, kind: Kind) -> dict[str, Any]:
     return dict(manifest)
 
 
+def _cannot_open(folder: Path, error: OSError) -> ModelError:
+    remedy = (
+        "its permissions" if isinstance(error, PermissionError) else "the disk, and the limits that `ulimit -a` shows"
+    )
+    return ModelError(f"{folder}: cannot be opened: {error.strerror or error}. Check {remedy}.")
+
+
 def _digest(manifest: dict[str, Any]) -> str:
     as_read = json.loads(json.dumps(manifest))  # keys that were numbers sort otherwise as strings
     return hashlib.sha256(json.dumps(as_read, sort_keys=True).encode()).hexdigest()
@@ -306,7 +324,7 @@ def _open_array(folder: Path, entry: dict[str, Any]) -> NDArray[Any]:
         raise damaged(folder, f"{name} has {size:,} bytes instead of {entry['bytes']}")
     try:
         array = map_array(folder / name)
-    except FileNotFoundError:
+    except OSError:
         raise
     except Exception as error:  # NumPy's header parser lets many kinds through
         raise damaged(folder, f"{name} cannot be read ({error})") from error

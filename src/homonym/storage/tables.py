@@ -144,11 +144,7 @@ def from_bytes(rows: Sequence[bytes]) -> Ragged:
 
 
 def from_strings(strings: Iterable[str]) -> Ragged:
-    strings = list(strings)
-    try:
-        return from_bytes(list(map(str.encode, strings)))  # twice as fast without arguments
-    except UnicodeEncodeError:
-        return from_bytes([string.encode("utf-8", "surrogatepass") for string in strings])
+    return from_bytes([string.encode("utf-8", "surrogatepass") for string in strings])
 
 
 def to_strings(column: Ragged) -> list[str]:
