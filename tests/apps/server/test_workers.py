@@ -1,7 +1,9 @@
 """The processes that link for a busy server."""
 
 import shutil
+import sys
 import time
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -89,3 +91,28 @@ def test_a_process_obeys_decisions_refuses_another_model_and_ends_with_the_serve
     finally:
         workers.close()
     assert not linking_processes()
+
+
+def test_a_process_outlives_a_warning_that_is_an_error_and_a_deleted_model(example_model, tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "path", [*sys.path, tmp_path])  # as a notebook may have it
+    model, workers = homonym.load(shutil.copytree(example_model, tmp_path / "model")), Workers()
+    recipe, order = recipe_for(model), Order([FERRY], [False], {})
+    try:
+        workers.link(recipe, order, batches=2)
+        done = eventually(lambda: workers.link(recipe, order, batches=1))
+        with warnings.catch_warnings(action="error"), pytest.raises(homonym.HomonymWarning):
+            workers.link(recipe, order._replace(documents=[FERRY | {"date": "some day"}]), batches=1)
+        shutil.rmtree(model.folder)
+        assert workers.link(recipe, order, batches=1) == done
+    finally:
+        workers.close()
+
+
+def test_the_last_good_model_stays_whatever_keeps_the_new_one_from_opening(example_model, tmp_path):
+    (path := tmp_path / "decisions.jsonl").write_text('{"name": "Vellin", "entity": "Vellin (city)"}')
+    watcher = catalogue.Watcher(ModelWithDecisions(homonym.load(example_model), path), None)
+    before = watcher.current()
+    path.unlink()
+    path.mkdir()
+    with pytest.warns(homonym.HomonymWarning, match="model from before"):
+        assert watcher.current() is before and watcher.stale

@@ -9,7 +9,7 @@ import warnings
 from typing import Any, NamedTuple
 
 from homonym.apps.server.worker import recipe_for
-from homonym.errors import HomonymWarning, ModelError
+from homonym.errors import HomonymError, HomonymWarning
 from homonym.formats.iris import entity_iri, escaped, is_iri
 from homonym.model.model import Model
 from homonym.records import Entity
@@ -79,7 +79,7 @@ class Watcher:
             if model is not self._catalogue.model:
                 self._catalogue = Catalogue(model, self._iri_prefix)
                 self.reloads += 1
-        except (ModelError, OSError) as error:
+        except (HomonymError, OSError) as error:
             self._retry_at = time.monotonic() + _SECONDS_BETWEEN_RETRIES
             was_stale, self.stale = self.stale, True
             if not was_stale:

@@ -19,12 +19,12 @@ from homonym.errors import HomonymWarning
 _SECONDS_AFTER_A_FAILURE = 10.0
 # It ignores Ctrl-C, and leaves without a word when the server has gone.
 _PROGRAM = """
-import os, signal
+import os, pickle, signal
 signal.signal(signal.SIGINT, signal.SIG_IGN)
 from homonym.apps.server.worker import main
 try:
     main()
-except (BrokenPipeError, EOFError):
+except (BrokenPipeError, EOFError, pickle.UnpicklingError):
     pass
 os._exit(0)
 """
@@ -36,21 +36,18 @@ class _Worker:
             [sys.executable, "-P", "-c", _PROGRAM],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path)), "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=True,
         )
         self._recipe = b""
 
-    def link(self, recipe: bytes, pickled_order: bytes) -> Done | None:
+    def link(self, recipe: bytes, pickled_order: bytes) -> tuple[Done | None, list[Warning]]:
         assert self.process.stdin and self.process.stdout
         self.process.stdin.write(pickle.dumps(b"" if recipe is self._recipe else recipe) + pickled_order)
         self.process.stdin.flush()
         self._recipe = recipe
         reply: tuple[Done | None, list[Warning]] = pickle.load(self.process.stdout)
-        done, said = reply
-        for warning in said:
-            warnings.warn(warning, stacklevel=2)
-        return done
+        return reply
 
     def end(self) -> None:
         with contextlib.suppress(OSError), self.process:  # it holds nothing that could be lost
@@ -97,10 +94,10 @@ class Workers:
 
     def _use(self, worker: _Worker, recipe: bytes, order: Order) -> Done | None:
         try:
-            done = worker.link(recipe, pickle.dumps(order))
+            done, said = worker.link(recipe, pickle.dumps(order))
         except RecursionError:  # in pickling a document, so nothing was sent
-            done = None
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+            done, said = None, []
+        except Exception:  # whatever it was, the pipes may hold half a message
             worker.end()
             with self._lock:
                 if is_open := worker in self._all:
@@ -110,6 +107,8 @@ class Workers:
             return None
         with self._lock:
             self._idle += [worker] * (worker in self._all)
+        for warning in said:  # last, since a filter may turn it into an error
+            warnings.warn(warning, stacklevel=2)
         return done
 
     def _failed(self, how: str) -> None:
