@@ -6,6 +6,7 @@ import numpy as np
 
 from homonym.kb.codes import without_wordlike_codes
 from homonym.kb.entities import Entities, describe_entities
+from homonym.kb.plain_names import NAME_END
 from homonym.kb.shards import ARTICLE, LISTED
 from homonym.kernels.compiled import Bools, Longs, kernel
 from homonym.names.lexicon import EVERYDAY
@@ -22,7 +23,6 @@ ENTITY_BITS = 31  # a row of the index is a part's key above an entity
 IN_LOWER_CASE = 0x5BD1E995  # changes the key of a word, for the names that write it in lower case
 
 _MOST_NAMES, _LONGEST_NAME = 64, 300
-_END = "\n"
 _MOST_COMPARED = 200  # bearers of the rarer of two parts
 
 
@@ -60,8 +60,8 @@ def parse_entities(table: Table) -> Parsed:
     text: Ragged = table["text"]
     decoded = text.values.tobytes().decode("utf-8", "replace").encode("utf-32-le")
     characters = np.frombuffer(bytearray(decoded), np.uint32)
-    ends = np.flatnonzero(characters == ord(_END))
-    groups = np.searchsorted(np.flatnonzero(text.values == ord(_END)), text.bounds)
+    ends = np.flatnonzero(characters == ord(NAME_END))
+    groups = np.searchsorted(np.flatnonzero(text.values == ord(NAME_END)), text.bounds)
     starts = np.append(0, ends + 1)[:-1]
     return Parsed(parse_names(characters, starts, ends, table["kind"][owners(groups)]), groups)
 
@@ -109,7 +109,7 @@ def _may_be_in_lower_case(names: Names) -> Bools:
 def _names(record: Entity, flags: int) -> str:
     name = record["name"] if flags & LISTED else record["name"].replace("_", " ")
     names = (name, *(record.get("aliases") or ()))[:_MOST_NAMES]
-    return "".join([each[:_LONGEST_NAME].replace(_END, " ") + _END for each in names])
+    return "".join([each[:_LONGEST_NAME].replace(NAME_END, " ") + NAME_END for each in names])
 
 
 def _life(record: Entity) -> tuple[int, int]:

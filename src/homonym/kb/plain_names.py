@@ -5,18 +5,20 @@ import numpy as np
 from homonym.kernels.compiled import Longs
 from homonym.storage.tables import Ragged, bounds_of, concatenate, take, to_strings
 
-_END = "\n"  # of each name
+NAME_END = "\n"
 
 
 def without_ids(names: Ragged, ids: Ragged) -> Ragged:
-    kept = np.array([each != id_ + _END for each, id_ in zip(to_strings(names), to_strings(ids), strict=True)], bool)
+    kept = np.array(
+        [each != id_ + NAME_END for each, id_ in zip(to_strings(names), to_strings(ids), strict=True)], bool
+    )
     lengths = np.diff(names.bounds)
     return Ragged(bounds_of(lengths * kept), names.values[np.repeat(kept, lengths)])
 
 
 def with_ids(names: Ragged, empty: Longs, ids: Ragged) -> Ragged:
     """`ids` are those of the `empty` rows."""
-    ended = Ragged(ids.bounds + np.arange(len(ids.bounds)), np.insert(ids.values, ids.bounds[1:], ord(_END)))
+    ended = Ragged(ids.bounds + np.arange(len(ids.bounds)), np.insert(ids.values, ids.bounds[1:], ord(NAME_END)))
     rows = np.arange(len(names.bounds) - 1)
     rows[empty] = len(rows) + np.arange(len(empty))
     return take(concatenate([names, ended]), rows)  # type: ignore[no-any-return]
