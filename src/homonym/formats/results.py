@@ -4,9 +4,10 @@ from html import escape
 from typing import TYPE_CHECKING
 
 from homonym.errors import import_extra
+from homonym.formats.new_entities import NewEntities
 from homonym.formats.rejects import counted
 from homonym.formats.tabular.extra import extra_columns, fields_of
-from homonym.formats.tabular.mentions import COLUMNS, located_records
+from homonym.formats.tabular.mentions import COLUMNS, located_records, name_new_entity
 from homonym.records import Document, Mention
 
 if TYPE_CHECKING:
@@ -23,7 +24,9 @@ class Results(list[Document]):
 
     def to_pandas(self) -> "pandas.DataFrame":
         """A row per mention: the columns of a table of mentions, and any other keys."""
-        records = list(located_records(self))
+        records, names = list(located_records(self, new := NewEntities())), new.names()
+        for record in records:
+            name_new_entity(record, names)
         columns = dict.fromkeys([*COLUMNS, *(key for record in records for key in record if key != "entity_fields")])
         extra = extra_columns(dict.fromkeys(key for record in records for key in fields_of(record)), columns)
         for record in records:

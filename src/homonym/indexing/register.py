@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from homonym.coref.mentions.spans import spell_out
 from homonym.errors import HomonymError
 from homonym.formats.jsonl import to_json
 from homonym.formats.locators import on_one_line
@@ -24,6 +23,7 @@ from homonym.names.finding.documents import TYPES
 from homonym.names.naming import choose_names
 from homonym.records import Document, Mention
 from homonym.runtime.progress import say
+from homonym.text.abbreviations import spell_out
 from homonym.text.kinds import OTHER, PERSON, kind_of
 
 LINKED, NEW = "e", "n"  # a key is one of these and then an id, since a cluster may have an entity's id

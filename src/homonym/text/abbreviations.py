@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from homonym.records import Document
+
 _SHORT_FORM = re.compile(r"\( ?(\w[\w/&.+-]{1,9}) ?[;,)]")
 _CLAUSE_END = re.compile(r".*(?:[;:()\[\]\n]|\. )", re.DOTALL)
 _LONGEST_LONG_FORM = 150
@@ -30,6 +32,17 @@ def find_abbreviations(text: str, start: int, end: int) -> dict[str, Abbreviatio
         if long := _long_form(short, clause):
             found[short] = Abbreviation(short, long, long_end, match.start(1))
     return found
+
+
+def spell_out(document: Document, names: list[str]) -> list[str]:
+    """The mentions' texts, with each abbreviation replaced where the document has `long form (LF)`."""
+    text, mentions = document["text"], document["mentions"]
+    if not any(text[mention["start"] - 1] == "(" for mention in mentions):
+        return names
+    by_end = {mention["end"]: name for mention, name in zip(mentions, names, strict=True)}
+    defined = find_abbreviations(text, 0, len(text)).values()
+    long_forms = {found.short: by_end[found.long_end] for found in defined if found.long_end in by_end}
+    return [long_forms.get(name, name) for name in names]
 
 
 def _long_form(short: str, clause: str) -> str | None:

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from homonym.coref.mentions.keys import Keys, Words, is_function_word, spell
-from homonym.coref.mentions.spans import spell_out
 from homonym.coref.mentions.vectors import (
     DOCUMENT,
     FIELD_WORDS,
@@ -31,6 +30,7 @@ from homonym.names.finding.finder import Reading, kinds_of_spans
 from homonym.names.finding.tags import ANY_NAME
 from homonym.records import Document, Mention, field_values
 from homonym.storage.tables import Ragged, bounds_of, from_strings, group_rows, owners, positions, take, to_strings
+from homonym.text.abbreviations import spell_out
 from homonym.text.kinds import kind_of
 from homonym.text.tokens import (
     AFTER_STOP,

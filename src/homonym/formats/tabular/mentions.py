@@ -9,6 +9,7 @@ import msgspec
 
 from homonym.errors import InputError
 from homonym.formats.locators import context, pages_of
+from homonym.formats.new_entities import NewEntities, cluster_of
 from homonym.formats.rejects import Bad, Records
 from homonym.formats.tabular.cells import as_number, as_text
 from homonym.formats.tabular.columns import Schema, fold
@@ -28,7 +29,10 @@ COLUMNS: dict[str, type] = {
 }
 _OF_DOCUMENT = ("date", "sender", "subject")
 # New ones go last. Those that no mention has are left out, but for the `_ALWAYS`.
-_FURTHER = ("type", "ranking", "explanation", "entity_name", "entity_type", "page", "context", *_OF_DOCUMENT)
+_FURTHER = (
+    *("type", "ranking", "explanation", "entity_name", "entity_type", "page", "context"),
+    *(*_OF_DOCUMENT, "decided", "kept"),
+)
 _ALL = COLUMNS | dict.fromkeys(_FURTHER, str)
 _ALWAYS = {*COLUMNS, "entity_name", "context"}
 MENTION_SCHEMA = Schema({name: [fold(name)] for name in COLUMNS}, "document", "the table as homonym wrote it")
@@ -44,9 +48,10 @@ def mention_records(documents: Iterable[Document]) -> Iterator[Mention]:
             yield {**mention, "document": document.get("id"), "text": text}
 
 
-def located_records(documents: Iterable[Document]) -> Iterator[Mention]:
-    """Each mention also with what helps a person find it again."""
+def located_records(documents: Iterable[Document], new: NewEntities) -> Iterator[Mention]:
+    """Each mention also with what helps a person find it again. `new` is told of them."""
     for document in documents:
+        new.add(document, document.get("mentions") or ())
         pages, about = pages_of(document), {key: document[key] for key in _OF_DOCUMENT if key in document}
         for record in mention_records([document]):
             if pages.starts:
@@ -55,13 +60,18 @@ def located_records(documents: Iterable[Document]) -> Iterator[Mention]:
             yield record | {key: value for key, value in about.items() if key not in record}
 
 
+def name_new_entity(record: dict[str, Any], names: Mapping[str | None, str]) -> None:
+    if name := names.get(cluster_of(record)):
+        record["entity_name"] = name
+
+
 @contextlib.contextmanager
 def mention_table(documents: Iterable[Document]) -> Iterator[tuple[dict[str, type], Iterator[list[object]]]]:
     """The columns with their types, and the rows. The last mention may add a column, so the rows wait in a file."""
-    used, numbered, differs = set(_ALWAYS), True, False
+    used, numbered, differs, new = set(_ALWAYS), True, False, NewEntities()
     headings: dict[str, Any] = {}
     with tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
-        for record in located_records(documents):
+        for record in located_records(documents, new):
             row = _row(record)
             used.update(row)
             differs |= row.get("entity_type") not in (None, row.get("type"))
@@ -74,11 +84,12 @@ def mention_table(documents: Iterable[Document]) -> Iterator[tuple[dict[str, typ
         own = {name: kind for name, kind in _ALL.items() if name in used and (differs or name != "entity_type")}
         if numbered and "page" in own:
             own["page"] = int
-        extra = extra_columns(map(str, headings), _ALL)
+        extra, names = extra_columns(map(str, headings), _ALL), new.names()
 
         def rows() -> Iterator[list[object]]:
             spool.seek(0)
             for row, cells in map(msgspec.json.decode, spool):
+                name_new_entity(row, names)
                 if numbered and "page" in row:
                     row["page"] = int(row["page"])
                 yield [*map(row.get, own), *map(cells.get, extra)]

@@ -4,14 +4,12 @@ import itertools
 import os
 import re
 import tempfile
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
-import numpy as np
-
 from homonym.errors import InputError, SettingsError, half_a_pair
+from homonym.formats.new_entities import NewEntities
 from homonym.formats.options import ReadOptions
 from homonym.formats.rejects import counted, warn
 from homonym.formats.source import open_source
@@ -24,7 +22,6 @@ from homonym.formats.tei.tree import NAMESPACE, Tree, parse, read_tree
 from homonym.formats.xml_text import DECLARATION
 from homonym.records import Document
 from homonym.storage.files import STANDARD_STREAM, PathLike, is_stream, open_output, write_error
-from homonym.text.kinds import PERSON, kind_of
 
 REGISTER = "new-entities.xml"
 
@@ -96,8 +93,7 @@ def write_register(entities: Iterable[Mapping[str, Any]], stream: BinaryIO) -> N
 
 class _Writer:
     def __init__(self) -> None:
-        self._clusters: dict[str, tuple[Counter[str], Counter[str]]] = {}  # their names and types
-        self._labels: dict[str, str] = {}  # the names that people gave them
+        self._new = NewEntities()
         self._unplaced, self._first_unplaced = 0, ""
 
     def marked(self, file: _File, register: str = "") -> tuple[Tree, list[Edit]]:
@@ -113,36 +109,14 @@ class _Writer:
                     'Read the file again, or remove the key "tei" to write a new one.'
                 )
             no_names = document["tei"].get("no_names", []) if file.origin else []
-            for mention in marker.mark(part, transcript, document.get("mentions") or [], no_names):
-                if mention.get("entity") is None and mention.get("cluster") is not None:
-                    names, types = self._clusters.setdefault(str(mention["cluster"]), (Counter(), Counter()))
-                    names[" ".join(document["text"][mention["start"] : mention["end"]].split())] += 1
-                    if label := mention.get("entity_name"):
-                        self._labels[str(mention["cluster"])] = str(label)
-                    types[str(mention.get("type"))] += 1
+            self._new.add(document, marker.mark(part, transcript, document.get("mentions") or [], no_names))
         self._unplaced += marker.unplaced
         self._first_unplaced = self._first_unplaced or (repr(first.get("id")) if marker.unplaced else "")
         return tree, marker.edits
 
     def new_entities(self, present: Iterable[str] = ()) -> list[dict[str, Any]]:
         left_out = set(present)
-        clusters = {cluster: uses for cluster, uses in self._clusters.items() if to_xml_id(cluster) not in left_out}
-        if not clusters:
-            return []
-        from homonym.names.naming import choose_names  # other output starts faster without the kernels
-
-        types = [types.most_common(1)[0][0] for _, types in clusters.values()]
-        uses = {(n, name): count for n, (names, _) in enumerate(clusters.values()) for name, count in names.items()}
-        chosen = choose_names(uses, np.array([kind_of(type_) == PERSON for type_ in types]))
-        return [
-            {
-                "id": cluster,
-                "name": self._labels.get(cluster) or name,
-                "names": [each for each, _ in names.most_common()],
-                "type": type_,
-            }
-            for (cluster, (names, _)), name, type_ in zip(clusters.items(), chosen, types, strict=True)
-        ]
+        return [entity for entity in self._new if to_xml_id(entity["id"]) not in left_out]
 
     def register_in(self, tree: Tree) -> list[Edit]:
         """In a corpus, it must come before the members."""
