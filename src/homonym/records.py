@@ -55,6 +55,19 @@ def is_partly_marked(document: Document) -> bool:
     return document.get(PARTLY_MARKED) is True and document.get("mentions") is not None
 
 
+def is_guess(mention: Mention) -> bool:
+    """In a partly marked document: whether an earlier run gave its answer, and not an editor."""
+    score = mention.get("score")
+    return (isinstance(score, float) and score < 1) or str(mention.get("cluster")).startswith("new:")
+
+
+def without_guesses(document: Document) -> Document:
+    """For learning, since homonym's own answers would only confirm themselves."""
+    if not is_partly_marked(document):
+        return document
+    return document | {"mentions": list(itertools.filterfalse(is_guess, document["mentions"]))}
+
+
 def needs_search(document: Document) -> bool:
     return document.get("mentions") is None or is_partly_marked(document)
 

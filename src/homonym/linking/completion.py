@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from homonym.linking.descriptions import as_given, describe, with_answer
 from homonym.linking.lexicon import Lexicon
-from homonym.records import PARTLY_MARKED, Document, Mention, is_partly_marked, with_further_mentions
+from homonym.records import PARTLY_MARKED, Document, Mention, is_guess, is_partly_marked, with_further_mentions
 from homonym.storage.tables import distinct
 from homonym.text.tokens import hash_strings
 
@@ -40,7 +40,8 @@ def _keeper(lexicon: Lexicon, documents: Sequence[Document]) -> Callable[[Mentio
     def keep(given: Mention, answer: Mention) -> Mention:
         if given.get("entity") is None:
             return answer
-        own = {"text": answer["text"], **entities[given["entity"]], "score": 1.0, "kept": True}
+        score = given.get("score", 1.0) if is_guess(given) else 1.0
+        own = {"text": answer["text"], **entities[given["entity"]], "score": score, "kept": True}
         return with_answer(as_given(given), own)
 
     return keep

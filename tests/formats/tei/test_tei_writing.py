@@ -185,3 +185,26 @@ def test_a_new_entity_that_is_linked_later_reads_as_if_linked_at_once():
     (again,) = homonym.read("first.xml")
     write([named(again, "Orsa Tamm")], "second.xml")
     assert f"<p>{TAMM}Orsa Tamm</persName></p>" in Path("second.xml").read_text()
+
+
+def test_homonym_s_own_answers_read_back_as_guesses_and_teach_nothing():
+    kb = [{"id": "tamm", "name": "Orsa Tamm"}, {"id": "brack", "name": "Ysolde Brack"}]
+    document = read(tei('<p><rs ref="#brack" cert="high">Izzy</rs> met Auntie and Dorn.</p>'))
+    document["mentions"] += named(document, "Auntie", score=1.0)["mentions"]
+    document["mentions"] += named(document, "Dorn", entity=None, cluster=NEW)["mentions"]
+    write(document, "out", format="tei")
+    before, after = (homonym.train(each, f"model{n}", entities=kb) for n, each in enumerate(("a.xml", "out/a.xml")))
+    assert [after.entity(id_)["mentions"] for id_ in ("brack", "tamm")] == [1, 0]
+    assert (after.folder / "manifest.json").read_bytes() == (before.folder / "manifest.json").read_bytes()
+    editors, own, *_ = homonym.link(after, "out/a.xml")[0]["mentions"]
+    assert [(each["entity"], each["score"]) for each in (editors, own)] == [("brack", 1), ("tamm", 0.99)]
+
+
+@pytest.mark.parametrize(
+    ("entity", "tag"),
+    [("tamm", '<persName ref="#tamm" cert="1.00">'), ("x", '<persName ref="#x" cert="1.00">'), (None, "<persName>")],
+)
+def test_a_decision_replaces_the_score_of_a_guess(entity, tag):
+    document = read(tei('<p><persName ref="#tamm" cert="0.61">Orsa</persName></p>'))
+    write(named(document, "Orsa", entity=entity, score=1.0, decided=True), "out.xml")
+    assert Path("out.xml").read_text() == tei(f"<p>{tag}Orsa</persName></p>")

@@ -14,7 +14,7 @@ from homonym.formats.documents import Inputs, ReadOptions, read_located
 from homonym.kernels.compiled import Longs
 from homonym.meaning.encoder import Encoder
 from homonym.names.finding.documents import learn_names
-from homonym.records import PARTLY_MARKED, Document
+from homonym.records import PARTLY_MARKED, Document, Located, without_guesses
 from homonym.runtime.progress import progress
 from homonym.runtime.threads import Threads
 from homonym.runtime.workspace import Workspace
@@ -32,7 +32,11 @@ def learn(
 
     A label is a mention's `cluster`. Where no mention outside the KB has one, it is its `entity`.
     """
-    marked = [item for item in read_located(labelled, options) if item.record.get("mentions") is not None]
+    marked = [
+        Located(place, without_guesses(document))
+        for place, document in read_located(labelled, options)
+        if document.get("mentions") is not None
+    ]
     documents, truth = _with_labels(
         [item.record | {PARTLY_MARKED: False} for item in marked if item.record["mentions"]]
     )

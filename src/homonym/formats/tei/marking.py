@@ -78,7 +78,8 @@ class Marker:
         for (start, end), mention in sorted(by_span.items(), key=lambda each: (each[0][0], -each[0][1])):
             if mark := marks.get((start, end)):
                 pointer = self._pointer(mention, kind_of(type_of(mark.element)))
-                overrules = bool(mention.get("decided") and mark.ids and mention.get("entity") not in mark.ids)
+                is_doubtful = mark.score is not None or mention.get("entity") not in mark.ids
+                overrules = bool(mention.get("decided") and mark.ids and is_doubtful)
                 if overrules or (pointer and (mark.is_new or not mark.ids)):
                     self._point(mark, pointer, overrules)
                     written.append(mention)
@@ -117,8 +118,7 @@ class Marker:
 
     def _pointer(self, mention: Mention, kind: int) -> dict[str, str]:
         is_new = mention.get("entity") is None
-        identifier, score = map(mention.get, ("cluster", "cluster_score") if is_new else ("entity", "score"))
-        if identifier is None:
+        if (identifier := mention.get("cluster" if is_new else "entity")) is None:
             return {}
         spelled = to_xml_id(identifier := str(identifier))
         if is_new:
@@ -129,7 +129,10 @@ class Marker:
             pointer = {name: before + spelled + after}
         elif is_address(spelled) and self._pointers.id_of(spelled) == identifier:
             pointer = {"ref": spelled}
-        return pointer | ({"cert": f"{score:.2f}"} if isinstance(score, int | float) and 0 <= score <= 1 else {})
+        if isinstance(score := mention.get("score"), int | float) and 0 <= score <= 1:
+            most = 1 if mention.get("decided") or mention.get("kept") else 0.99  # only a person's answer is a label
+            pointer["cert"] = f"{min(score, most):.2f}"
+        return pointer
 
     def _find_habits(self) -> dict[int | None, tuple[str, str, str]]:
         """How the file points to each kind of entity, such as `ref="persons.xml#…"`, and under None, to all kinds."""
@@ -163,16 +166,13 @@ class Marker:
         """An empty `ref` or `key` is filled in, and a pointer to an earlier run's cluster is replaced."""
         element, place = mark.element, mark.element.content_start - 1
         analyses = [each for each in element.get("ana").split() if each != NEW] + values.pop("ana", "").split()
-        values = (
-            (dict.fromkeys(("ref", "key"), "") if mark.is_new or overrules else {})
-            | values
-            | {"ana": " ".join(analyses)}
-        )
+        outdated = ("ref", "key", "cert") if mark.is_new or overrules else ()
+        values = dict.fromkeys(outdated, "") | values | {"ana": " ".join(analyses)}
         for name, value in values.items():
             written = attributes({name: value}) if value else ""
             if name not in element.attributes:
                 self.edits.append(Edit(place, place, written))
-            elif name != "cert" and value != element.get(name):
+            elif (name != "cert" or (overrules and mark.score is not None)) and value != element.get(name):
                 self.edits.append(changed_attribute(self._tree, element, name, written))
 
 

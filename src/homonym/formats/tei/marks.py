@@ -1,5 +1,6 @@
 """The names that a file has marked already."""
 
+import re
 from typing import NamedTuple
 
 from homonym.formats.tei.pointers import Pointers
@@ -18,6 +19,7 @@ _TYPES = {
     "title": "work",
 }
 NAMING = frozenset(_TYPES) | names("rs name author editor publisher docAuthor objectName eventName")
+_SCORE = re.compile(r"0\.[0-9]{2}")
 _ALWAYS_NAMES = names("persName placeName orgName geogName name")
 
 
@@ -30,6 +32,11 @@ class Mark(NamedTuple):
     @property
     def is_new(self) -> bool:
         return NEW in self.element.get("ana").split()
+
+    @property
+    def score(self) -> float | None:
+        """Of a link that homonym wrote, and nobody has confirmed. Editors mostly write a word there."""
+        return float(cert) if _SCORE.fullmatch(cert := self.element.get("cert")) else None
 
 
 def marks_in(part: Element, transcript: Transcript, pointers: Pointers) -> list[Mark]:
@@ -66,6 +73,7 @@ def as_mention(mark: Mark, text: str) -> Mention:
         mention |= {"entity": None, "cluster": mark.ids[0]}
     elif mark.ids:
         mention |= {"entity": mark.ids[0]} | ({"accept": mark.ids[1:]} if mark.ids[1:] else {})
+        mention |= {} if mark.score is None else {"score": mark.score}
     return mention | ({"type": type_} if (type_ := type_of(mark.element)) else {})
 
 

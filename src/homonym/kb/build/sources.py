@@ -22,7 +22,7 @@ from homonym.formats.mediawiki.wikidata import Item, is_wikidata, read_items
 from homonym.kb.knowledge import Parts
 from homonym.kb.shards import shard_of_documents, shard_of_entities, shard_of_pages
 from homonym.kernels.compiled import Longs
-from homonym.records import Document, Entity, Located
+from homonym.records import Document, Entity, Located, without_guesses
 from homonym.runtime.job import Job, bundles
 from homonym.runtime.progress import progress, say
 from homonym.runtime.threads import short_turns
@@ -193,7 +193,7 @@ def _shard_of_entities(batch: Batch) -> Table:
 
 
 def _shard_of_documents(annotate: Annotate, batch: Batch) -> Table:
-    return shard_of_documents(annotate(batch.open()))
+    return shard_of_documents(annotate([Located(place, without_guesses(each)) for place, each in batch.open()]))
 
 
 def _shard_of_part(listed: Path, part: DumpPart) -> Table:
