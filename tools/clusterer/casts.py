@@ -4,7 +4,6 @@ import functools
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from difflib import SequenceMatcher
 from pathlib import Path
 from random import Random
@@ -14,6 +13,7 @@ from nicknames import NickNamer
 
 from homonym.records import Document
 from tools.ranker.invented import invented_trial
+from tools.renaming import rewritten
 
 _nicknames = functools.cache(NickNamer)
 _FULL_NAME = re.compile(r"[A-Z][a-z]+ [A-Z][a-z]+")
@@ -78,7 +78,7 @@ def nicknamed(books: list[Document], draw: Random) -> list[Document]:
         return draw.choice(casts[label])
 
     single = {m["cluster"] for b in books for m in b["mentions"] if " " in b["text"][m["start"] : m["end"]]}
-    return [_rewritten(book, lambda c, w, f: w if c in single else rename(c, w, f)) for book in books]
+    return [rewritten(book, lambda c, w, f: w if c in single else rename(c, w, f)) for book in books]
 
 
 def recast(stories: list[Document], draw: Random) -> list[Document]:
@@ -100,7 +100,7 @@ def recast(stories: list[Document], draw: Random) -> list[Document]:
     def rename(label: str, written: str, is_first: bool) -> str:
         return draw.choice(forms[label][not is_first]) if label in forms else written
 
-    return [_rewritten(story, rename) for story in stories]
+    return [rewritten(story, rename) for story in stories]
 
 
 def saga(books: list[Document], draw: Random) -> list[Document]:
@@ -121,9 +121,7 @@ def saga(books: list[Document], draw: Random) -> list[Document]:
         roles = {label: draw.choices(people, fame)[0] for label, type_ in types.items() if type_ == "person"}
         roles |= {label: draw.choice(places) for label in types if label not in roles and draw.random() < 0.3}
         mentions = [m | {"cluster": roles.get(m["cluster"])} for m in book["mentions"]]
-        parts.append(
-            _rewritten(book | {"mentions": mentions}, lambda c, w, _: w if c is None else draw.choice(cast[c]))
-        )
+        parts.append(rewritten(book | {"mentions": mentions}, lambda c, w, _: w if c is None else draw.choice(cast[c])))
     return parts if draw.random() < 0.3 else [_joined(parts)]
 
 
@@ -148,15 +146,3 @@ def _relative(surname: str, title: str, draw: Random) -> tuple[list[str], list[s
 
 def _short_forms(name: str) -> list[str]:
     return [short.title() for short in sorted(_nicknames().nicknames_of(name))]
-
-
-def _rewritten(document: Document, rename: Callable[[str, str, bool], str]) -> Document:
-    """`rename` is given a mention's label, its text, and whether it is the label's first in the document."""
-    old, text, position, mentions, seen = document["text"], "", 0, [], set()
-    for mention in sorted(document["mentions"], key=lambda each: each["start"]):
-        if mention["start"] >= position:
-            name = rename(mention["cluster"], old[mention["start"] : mention["end"]], mention["cluster"] not in seen)
-            text, position = text + old[position : mention["start"]] + name, mention["end"]
-            mentions.append(mention | {"start": len(text) - len(name), "end": len(text)})
-            seen.add(mention["cluster"])
-    return document | {"text": text + old[position:], "mentions": mentions}

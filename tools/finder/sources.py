@@ -9,6 +9,7 @@ from homonym.formats.entities import read_entities
 from homonym.names.finding.tags import ANY_NAME
 from homonym.records import Document
 from homonym.text.kinds import ORGANIZATION, OTHER, PERSON, PLACE, kind_of
+from tools.renaming import rewritten
 
 
 class Source(NamedTuple):
@@ -47,14 +48,15 @@ def sources(data: Path) -> list[Source]:
 
 def _recast(document: Document, names: list[tuple[str, int]], draw: random.Random) -> Document:
     """With today's names in place of its own. The German texts are old, and name almost no firm among their nouns."""
-    old, text, position, mentions, cast = document["text"], "", 0, [], {}
-    for mention in sorted(document["mentions"], key=lambda each: each["start"]):
-        if mention["start"] >= position:
-            name, kind = cast.setdefault(old[mention["start"] : mention["end"]], draw.choice(names))
-            name += "s" * (draw.random() < 0.08)  # a genitive
-            text, position = text + old[position : mention["start"]] + name, mention["end"]
-            mentions.append({"start": len(text) - len(name), "end": len(text), "kind": kind})
-    return {"text": text + old[position:], "mentions": mentions}
+    text, cast = document["text"], {}
+
+    def rename(label: str, *_: object) -> str:
+        return cast.setdefault(label, draw.choice(names))[0] + "s" * (draw.random() < 0.08)  # a genitive
+
+    spans = [m | {"cluster": text[m["start"] : m["end"]]} for m in document["mentions"]]
+    new = rewritten({"text": text, "mentions": spans}, rename)
+    mentions = [{"start": m["start"], "end": m["end"], "kind": cast[m["cluster"]][1]} for m in new["mentions"]]
+    return new | {"mentions": mentions}
 
 
 def _typed(path: Path, types: dict | None = None) -> list[Document]:
