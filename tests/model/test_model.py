@@ -43,3 +43,14 @@ def test_verifying_a_model_that_was_replaced_says_so(tmp_path):
     old, _ = (homonym.train([], tmp_path, entities={"name": name}, method="prior") for name in ("Vellin", "Ansk"))
     with pytest.raises(homonym.ModelError, match="changed since it was opened"):
         old.info(verify=True)
+
+
+def test_models_open_under_the_limit_on_open_files_that_macos_has(example_model):
+    resource = pytest.importorskip("resource")
+    before = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, before[1]))
+    try:
+        models = [homonym.load(example_model) for _ in range(4)]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, before)
+    assert len({model.info()["entities"] for model in models}) == 1

@@ -29,6 +29,7 @@ _TEMPORARY_FILE = re.compile(r"\..+\.tmp")
 # NumPy reads a header with `ast`, which fails now and then in two threads at once on some releases of Python 3.11.
 _HEADER_LOCK = threading.Lock()
 _OPEN_ATTEMPTS = 5
+_OPEN_FILES = 4096  # each mapped array holds one, and a model or a state has over a hundred
 _BLOCK_BYTES = 8 << 20
 _LONGEST_MANIFEST = 16 << 20  # real ones are under 100 KB
 
@@ -109,8 +110,20 @@ def map_array(path: PathLike) -> NDArray[Any]:
         return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
 
 
+def allow_open_files(wanted: int) -> None:
+    """A process often starts with leave for 1,024, or on macOS 256."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < wanted:
+            with contextlib.suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
+
+
 def open_store(folder: PathLike, kind: Kind) -> Stored:
     """Open a folder in constant time, checking headers and sizes."""
+    allow_open_files(_OPEN_FILES)
     folder = Path(folder)
     for _ in range(_OPEN_ATTEMPTS):
         manifest = _read_manifest(folder, kind)

@@ -3,7 +3,6 @@
 import contextlib
 import ipaddress
 import socket
-import sys
 import warnings
 
 import uvicorn
@@ -18,6 +17,7 @@ from homonym.apps.server.worker import warm_up
 from homonym.errors import HomonymWarning, SettingsError
 from homonym.model.model import Model
 from homonym.runtime.progress import say
+from homonym.storage.store import allow_open_files
 
 _SECONDS_TO_FINISH = 1
 
@@ -36,7 +36,7 @@ def run(model: Model, settings: Settings, host: str, port: int) -> None:
 
 
 def make_server(service: Service) -> uvicorn.Server:
-    _allow_open_files(4 * limits.CONNECTIONS)  # with those that were accepted just now, and the model's arrays
+    allow_open_files(4 * limits.CONNECTIONS)  # with those that were accepted just now, and the model's arrays
     return server_of(make_app(service), limits.SECONDS_BETWEEN_REQUESTS, _SECONDS_TO_FINISH)
 
 
@@ -53,17 +53,6 @@ def server_of(app: ASGIApp, seconds_between_requests: int, seconds_to_finish: in
         timeout_graceful_shutdown=seconds_to_finish,
     )
     return uvicorn.Server(config)
-
-
-def _allow_open_files(wanted: int) -> None:
-    """A process often starts with leave for 1,024, or on macOS 256."""
-    if sys.platform != "win32":
-        import resource
-
-        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-        if 0 <= soft < wanted:
-            with contextlib.suppress(ValueError, OSError):
-                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted if hard < 0 else min(wanted, hard), hard))
 
 
 def listen(host: str, port: int) -> socket.socket:
