@@ -23,7 +23,7 @@ def command(
     entities: Annotated[
         list[Path] | None,
         typer.Option(
-            metavar="FILE", help="A table of entities: CSV, TSV, xlsx, Parquet or JSON Lines. May be repeated."
+            metavar="FILE", help="A list of entities: a table, JSON Lines, SKOS, OBO or TEI. May be repeated."
         ),
     ] = None,
     method: Annotated[str, typer.Option(metavar="NAME", help="full, tsrl, pac, signhash, mtrl or prior.")] = "full",
