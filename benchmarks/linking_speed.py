@@ -37,29 +37,38 @@ def median_seconds(command: list[object], runs: int = 7) -> float:
     return statistics.median(run(command).seconds for _ in range(runs))
 
 
-def linking(dump: Path, dev: Path, models: Path, scratch: Path) -> None:
+def rates_on(texts: Path, tokens: int, models: Path) -> dict[str, float]:
+    commands = {"spaCy's blank tokenizer": [*PEERS, "tokenize", texts]}
+    for method in ("tsrl", "full"):
+        output = ["-o", texts.with_name("out.jsonl"), "--workers", 1]
+        commands[f"`{method}`"] = [*HOMONYM, "link", models / method, texts, *output]
+    rounds = [{name: run(each, one_core=True).seconds for name, each in commands.items()} for _ in range(ROUNDS)]
+    return {name: tokens / statistics.median(each[name] for each in rounds) for name in commands}
+
+
+def count_tokens(documents: list[dict]) -> list[int]:
     import spacy
 
+    return [len(doc) for doc in spacy.blank("en").tokenizer.pipe(each["text"] for each in documents)]
+
+
+def linking_news(news: Path, models: Path, scratch: Path) -> None:
+    """A small corpus that repeats its names and words."""
+    stories = [{"text": each["text"]} for each in homonym.read(news)]
+    rates = rates_on(write_texts(scratch / "news.jsonl", stories), tokens := sum(count_tokens(stories)), models)
+    peer = rates["spaCy's blank tokenizer"]
+    print()
+    print_table(
+        [f"{tokens:,} tokens of news, one core", "tokens/s", "times the tokenizer"],
+        [[name, f"{rate:,.0f}", f"{rate / peer:.3g}"] for name, rate in rates.items()],
+    )
+
+
+def linking(dump: Path, dev: Path, models: Path, scratch: Path) -> None:
     articles = [*homonym.read(dev), *itertools.islice(homonym.read(dump), ARTICLES)]
-    lengths = [len(doc) for doc in spacy.blank("en").tokenizer.pipe(article["text"] for article in articles)]
     texts = write_texts(scratch / "raw.jsonl", [{"text": article["text"]} for article in articles])
-    tokens = sum(lengths)
-    commands = {
-        "spaCy's blank tokenizer": [*PEERS, "tokenize", texts],
-    }
-    for method in ("tsrl", "full"):
-        commands[f"`{method}`"] = [
-            *HOMONYM,
-            "link",
-            models / method,
-            texts,
-            "-o",
-            scratch / "out.jsonl",
-            "--workers",
-            1,
-        ]
-    rounds = [{name: run(each, one_core=True).seconds for name, each in commands.items()} for _ in range(ROUNDS)]
-    rates = {name: tokens / statistics.median(each[name] for each in rounds) for name in commands}
+    tokens = sum(lengths := count_tokens(articles))
+    rates = rates_on(texts, tokens, models)
     # The linker is so slow that it gets a few articles; its start-up, measured on none, is left out in its favour.
     few, none = write_texts(scratch / "few.jsonl", articles[:12]), write_texts(scratch / "none.jsonl", [])
     seconds = [run([*PEERS, "link", path, dev], one_core=True).seconds for path in (few, none)]
@@ -113,6 +122,7 @@ def main() -> None:
             if not (models / method).exists():
                 run([*HOMONYM, "train", options.data / "wiki/train.xml.bz2", "-o", models / method, "--method", method])
         linking(options.data / "wiki" / "train.xml.bz2", options.data / "wiki" / "dev.jsonl.gz", models, scratch)
+        linking_news(options.data / "news/aida-train.jsonl.gz", models, scratch)
         cold_start(models)
         first_demo(scratch, options.release)
 

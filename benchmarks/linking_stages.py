@@ -24,7 +24,7 @@ STAGES = {
         "candidates.proposals.choose_bearers",
         "features.aligned.measure",
     ],
-    "candidates by spelling": ["candidates.proposals._variants"],
+    "candidates by spelling": ["candidates.proposals.find_variants"],
     "other candidates, and the classifiers": ["ranking.full.Scene", "ranking.verifier.Scene"],
     "other local features": ["features.passes.measure_local"],
     "collective features": ["features.passes.measure_collective"],

@@ -3,7 +3,7 @@
     python -m tools.stored_samples
 
 It writes tests/stored/version-N.tar.xz and version-N.json for the present format version. Once a release has that
-version, its two files must never be made again. All the text is invented.
+version, its two files must never be made again. All the text is invented. It downloads an encoder.
 """
 
 import json
@@ -11,11 +11,14 @@ import random
 import tarfile
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import homonym
+from homonym.coref.state import excerpt, segments, stored
 from homonym.coref.state.stored import STATE
 from homonym.example import WIKI
 from homonym.model.format import MODEL
+from homonym.storage import packing
 from tests.stored.samples import FOLDER, answers_of_model, answers_of_state
 
 METHODS = ("full", "tsrl", "pac", "signhash", "mtrl", "prior")
@@ -31,6 +34,21 @@ EDITS = [
     {"id": "Orsa Tamm", "name": "Orsa Tamm", "aliases": ["Captain Tamm"]},
     {"id": "Slow Comet", "merge_into": "Nine Lanterns"},
     {"id": "Quill Prize", "remove": True},
+]
+ENCODER = "Xenova/all-MiniLM-L6-v2"
+REGISTER = [
+    {"id": "elder", "name": "Tamm, Orsa (1750-1820)", "type": "person", "description": "A ship's captain."},
+    {"id": "younger", "name": "Orsa Tamm", "type": "person", "born": 1961, "description": "A dentist."},
+    {"id": "works", "name": "Kestrel Works, Inc.", "type": "company", "popularity": 40, "links": ["north"]},
+    {"id": "north", "name": "Linby", "type": "town", "latitude": 61.2, "longitude": 8.1},
+    {"id": "south", "name": "Linby", "type": "town", "latitude": -35.0, "longitude": 140.3},
+    {"id": "sarnby", "name": "Sarnby", "type": "town", "latitude": 61.4, "longitude": 8.0},
+    {"id": "brack", "name": "Ysolde Brack", "aliases": ["Изольда Брак"], "other_ids": ["Velin"]},
+]
+LETTERS = [
+    {"id": "l0", "text": "Captain Orsa Tamm sailed from Sarnby to Linby, and wrote to Aunt Izzy.", "date": "1791"},
+    {"id": "l1", "text": "Kestrel Works Corp. paid the dentist, O. Tamm, and Y. Brack.", "date": "2004-05-01"},
+    {"id": "l2", "text": "Gestern wurden Ysolde Bracks Bilder in Sarnby verkauft."},
 ]
 SENTENCES = [
     ("The council of [] raised the taxes on trams and housing.", "Vellin", "Vellin (city)"),
@@ -85,6 +103,7 @@ def questions() -> dict:
         marked("Orsa Tamm, Tolm Wharf, Kestrell Works, Slow Comet, Quill Prize, Captain Tamm. So said Tamm.", *given),
         marked("The glazier Halvik works in Estmark at ÞÓRNÝ FORGE, or 维林工坊.", "Halvik", "ÞÓRNÝ FORGE", "维林工坊"),
         listed,
+        *LETTERS,
     ]
     ids = ["Velin", "Vellin (band)", "quay:Tolm", *(edit["id"] for edit in EDITS)]
     return {"documents": documents, "ids": ids, "notes": notes(range(12)), "more_notes": notes(range(12, 15))}
@@ -100,11 +119,30 @@ def make(folder: Path) -> dict:
     homonym.cluster(asked["notes"][:6], state=folder / "state", workers=1)
     homonym.cluster(asked["notes"][6:], state=folder / "state", constraints=constraints, workers=1)
     homonym.cluster(asked["notes"], state=folder / "pairwise-state", method="pairwise", workers=1)
+    make_rarer_forms(folder, asked)
+    samples = sorted(each.name for each in folder.iterdir())
     return {
         "questions": asked,
-        "models": {method: answers_of_model(folder / method, asked) for method in METHODS},
-        "states": {name: answers_of_state(folder / name, asked) for name in ("state", "pairwise-state")},
+        "models": {name: answers_of_model(folder / name, asked) for name in samples if not name.endswith("state")},
+        "states": {name: answers_of_state(folder / name, asked) for name in samples if name.endswith("state")},
     }
+
+
+def make_rarer_forms(folder: Path, asked: dict) -> None:
+    """Those that only a list, an encoder or a large size brings about."""
+    decisions = [{"name": "Aunt Izzy", "entity": "brack"}]
+    homonym.train(LETTERS, folder / "list", entities=REGISTER, decisions=decisions, workers=1)
+    homonym.train(LETTERS, folder / "encoder", entities=REGISTER + ENTITIES[:4], encoder=ENCODER, workers=1)
+    homonym.cluster(asked["notes"], state=folder / "encoder-state", encoder=ENCODER, workers=1)
+    with mock.patch.object(packing, "_LEAST_SAVING", 0):
+        homonym.train([WIKI, *annotated()], folder / "packed", entities=ENTITIES, workers=1)
+    with (
+        mock.patch.object(stored, "_LEAST_INDEXED", 1),
+        mock.patch.object(segments, "_LEAST_SIZE", 1),
+        mock.patch.object(excerpt, "_LEAST_MENTIONS", 4),
+    ):
+        for some in (asked["notes"][:11], asked["notes"][11:]):
+            homonym.cluster(some, state=folder / "segmented-state", workers=1)
 
 
 def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:

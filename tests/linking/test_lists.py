@@ -22,6 +22,9 @@ NAMES = {
     "solar": "First Solar",
     "apple": "Apple Inc.",
     "sheer": "Ulrich Sheer",
+    "ansk": "Ansk Technologies",
+    "tolmex": "Tolmex",
+    "moran": "James P. Moran",
 }
 
 
@@ -44,6 +47,9 @@ def linked(model, text):
     ("form", "entity"),
     [
         ("Oracle Corp.", "oracle"),
+        ("Tolmex Corp.", "tolmex"),
+        ("Tolmex Systems", "tolmex"),
+        ("Ansk", "ansk"),
         ("Kestrel Works", "works"),
         ("Kestrel Works G.m.b.H.", "works"),
         ("Kraus", "kraus"),
@@ -97,6 +103,26 @@ def test_an_address_has_no_mention(model, address):
 def test_an_everyday_word_is_no_mention_of_its_namesake(model):
     assert linked(model, "First, she ate an apple. It was her first.") == []
     assert linked(model, "Shares of Apple rose.") == [("Apple", "apple")]
+
+
+def test_the_dot_that_ends_a_sentence_does_not_count_against_a_short_name(model):
+    with_dot, without = (model.link(f"They met Orsa Tamm{end}")["mentions"][0] for end in (".", "!"))
+    assert with_dot["text"] == "Orsa Tamm" and with_dot["score"] == pytest.approx(without["score"], abs=0.02)
+
+
+def test_a_name_is_found_beside_german_nouns(model):
+    assert linked(model, "Im Mai hat der Maler Daniel Halvik Bilder von der See verkauft.") == [
+        ("Daniel Halvik", "daniel")
+    ]
+
+
+def test_two_capitals_do_not_make_a_name_of_the_commonest_words(model):
+    assert model.link("It rained all day. But I left. And I stayed away.")["mentions"] == []
+
+
+def test_the_words_of_one_document_are_not_tied_to_those_of_the_next(model):
+    texts = ["Halvik spoke with Daniel", "Halvik spoke with Daniel Halvik"]
+    assert list(model.link_batch(texts)) == [model.link(text) for text in texts]
 
 
 def test_what_is_named_after_a_person_is_not_that_person(model):

@@ -83,6 +83,23 @@ def test_a_conflict_costs_more_than_a_missing_part(mention, name, conflict):
     assert found["agreement"] < 0.45 < measures("Halvik", "Daniel Halvik")["agreement"]
 
 
+@pytest.mark.parametrize(
+    ("mention", "name", "signs"),
+    [
+        ("Kestrel Systems Inc.", "Kestrel", {"extra_business"}),
+        ("Kestrel", "Kestrel Mining International", {"missing_business"}),
+        ("Kestrel Motors", "Kestrel Foods", set()),
+        ("Global Kestrel", "Kestrel", set()),
+        ("Bill Nicholson", "William Nichols", {"lookalike_surname"}),
+        ("Daniel Halvi", "Daniel Halvik", {"shorter_surname"}),
+        ("Daniel Halviks", "Daniel Halvik", set()),
+    ],
+)
+def test_what_two_names_differ_by_is_told(mention, name, signs):
+    found = measures(mention, name)
+    assert {each for each in found if found[each] and each.endswith(("_business", "_surname"))} == signs
+
+
 def test_the_best_of_an_entitys_names_is_measured():
     first, names = np.zeros(1, np.int64), parse_strings(["Vellin Polytechnic", "Sarn Institute", "Sarn"])
     [found] = align(parse_strings(["Sarn Institute"]), names, np.array([0, 3]), first, first).measures

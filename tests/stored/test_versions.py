@@ -16,16 +16,23 @@ def stored(request, tmp_path_factory):
     return unpack(request.param, tmp_path_factory.mktemp("samples")), record_of(request.param)
 
 
-def test_every_format_version_before_the_one_in_the_making_has_its_samples():
-    assert set(range(1, max(MODEL.version, STATE.version))) <= set(VERSIONS)
+def samples(kind):
+    return [(version, name) for version in VERSIONS for name in record_of(version)[kind]]
 
 
-@pytest.mark.parametrize("method", ["full", "tsrl", "pac", "signhash", "mtrl", "prior"])
-def test_a_stored_model_gives_the_same_answers(stored, method):
+def test_every_format_version_has_its_samples():
+    assert list(range(1, max(MODEL.version, STATE.version) + 1)) == VERSIONS
+
+
+@pytest.mark.parametrize(("stored", "name"), samples("models"), indirect=["stored"])
+def test_a_stored_model_gives_the_same_answers(stored, name, request):
     folder, record = stored
-    answers, expected = answers_of_model(folder / method, record["questions"]), record["models"][method]
+    if name == "encoder":
+        request.getfixturevalue("minilm")
+    answers, expected = answers_of_model(folder / name, record["questions"]), record["models"][name]
     assert answers["links"] == expected["links"]
-    assert answers["scores"] == pytest.approx(expected["scores"], abs=2e-3)
+    # A quantised encoder rounds differently on another kind of CPU.
+    assert answers["scores"] == pytest.approx(expected["scores"], abs=0.1 if name == "encoder" else 2e-3)
     assert answers["entities"] == expected["entities"]
     assert answers["info"].items() >= expected["info"].items()
 
@@ -41,9 +48,11 @@ def test_a_stored_model_takes_more_edits_and_keeps_the_old(stored, method, tmp_p
     assert (answers["links"], answers["entities"]) == (expected["links"], expected["entities"])
 
 
-@pytest.mark.parametrize("name", ["state", "pairwise-state"])
-def test_a_stored_state_keeps_its_ids_and_takes_more_documents(stored, name):
+@pytest.mark.parametrize(("stored", "name"), samples("states"), indirect=["stored"])
+def test_a_stored_state_keeps_its_ids_and_takes_more_documents(stored, name, request):
     folder, record = stored
+    if name == "encoder-state":
+        request.getfixturevalue("minilm")
     assert answers_of_state(folder / name, record["questions"]) == record["states"][name]
 
 

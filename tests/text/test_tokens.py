@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from homonym.kernels.hashing import combine
 from homonym.text.abbreviations import find_abbreviations
 from homonym.text.dates import is_date_or_number
-from homonym.text.names import spell, uninverted, without_qualifier
+from homonym.text.names import spell, uninverted, without_legal_form, without_qualifier
 from homonym.text.tokens import AFTER_PARAGRAPH, hash_strings, name_keys, pack, tokenize
 
 MASK = (1 << 64) - 1
@@ -119,6 +119,16 @@ def test_a_spelling_has_neither_case_nor_accents_nor_punctuation():
 @pytest.mark.parametrize("heading", ["Brack, Ysolde (1890-1950)", "Brack, Ysolde, 1890-1950", "Brack, Ysolde, 1890-"])
 def test_a_catalogue_heading_gives_the_name_as_written(heading):
     assert uninverted(without_qualifier(heading)) == "Ysolde Brack"
+
+
+@pytest.mark.parametrize("form", [", Inc.", " Corp", " & Co.", " GmbH & Co. KG", " S.A.", " Group Holdings plc"])
+def test_a_firm_is_named_without_its_legal_form(form):
+    assert without_legal_form(f"Kestrel Works{form}") == "Kestrel Works"
+
+
+@pytest.mark.parametrize("name", ["The Company", "Group", "Orsa Teo", "Vellin Cobalt", "Company of Glaziers"])
+def test_a_name_without_a_legal_form_stays_whole(name):
+    assert without_legal_form(name) == name
 
 
 @pytest.mark.parametrize(
