@@ -1,3 +1,4 @@
+import itertools
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
@@ -5,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import homonym
+from homonym.reviewing.decisions import read_decisions
 from homonym.reviewing.identities import cluster_id
 from homonym.reviewing.session import Session
 from homonym.verbs.review import open_session
@@ -55,6 +57,29 @@ def test_two_writers_lose_nothing_and_see_their_conflict(model, session, file):
     assert len(other.decisions()) == 3 and [each["kind"] for each in session.problems()] == ["conflict"]
     session.decide(place("a", "Vellin") | {"entity": "city"})
     assert other.problems() == [] and answers(other.results())["a", "Vellin"] == "city"
+
+
+def test_a_line_that_a_kill_tore_at_any_byte_is_left_out_and_then_replaced(session, file):
+    kept = session.decide(place("a", "Vellin") | {"entity": "city", "note": "Ö"})
+    first = file.read_bytes()
+    session.decide(place("a", "Aunt Izzy") | {"entity": None, "asked": True, "note": ['Ö𝔘\x01"', -1.5e-9, False]})
+    session.undo()
+    for line in file.read_bytes().splitlines()[1:]:
+        for before, cut in itertools.product((b"", first), range(1, len(line))):
+            file.write_bytes(before + line[:cut])
+            with pytest.warns(homonym.HomonymWarning, match="last line is left out"):
+                assert [each.record for each in read_decisions(file)] == [kept] * bool(before)
+    with pytest.warns(homonym.HomonymWarning, match="last line is left out"):
+        later = session.decide(place("a", "Aunt Izzy") | {"entity": "brack"})
+    assert list(map(json.loads, file.read_bytes().splitlines())) == [kept, later] == session.decisions()
+
+
+@pytest.mark.parametrize("line", ['{"name": "We", "is_name": false', '{"id":"a","name":"We"\n', '{"id":"a",name:1}'])
+def test_a_persons_faulty_last_line_is_not_taken_for_a_torn_one(session, file, line):
+    file.write_text(line)
+    with pytest.raises(homonym.InputError, match="line 1"):
+        session.decide(place("a", "Vellin") | {"entity": "city"})
+    assert file.read_text() == line
 
 
 def test_a_bad_answer_is_not_written(session, file):

@@ -15,13 +15,14 @@ from homonym.errors import InputError, SettingsError
 from homonym.formats.inputs import Inputs, each_input
 from homonym.formats.jsonl import is_divisible, read_json, to_json
 from homonym.formats.options import ReadOptions
-from homonym.formats.rejects import Bad, remark
-from homonym.formats.source import open_source
+from homonym.formats.rejects import Bad, remark, warn
+from homonym.formats.source import Source, open_bytes, open_source
 from homonym.storage.files import STANDARD_STREAM, PathLike, write_error
 
 _FORMS = '{"document": "a", "start": 15, "end": 21, "entity": "city"} or {"name": "Aunt Izzy", "entity": "brack"}'
 _OF_A_SPAN = ("document", "start", "end", "text", "before", "after")
 _IDS = ("entity", "cluster", "merges", "id", "replaces", "undo")
+_OPENINGS = (b'{"id":"', b'{"undo":"')  # of the lines that a review writes
 
 
 class Span(msgspec.Struct):
@@ -142,7 +143,9 @@ def read_decisions(sources: Inputs) -> list[Decision]:
         elif not Path(source).exists():
             remark(f"{source} does not exist yet, so it has no decisions.")
         else:
-            with open_source(source, ReadOptions()) as opened:
+            with _whole_lines(source) as (opened, is_torn):
+                if is_torn:
+                    warn(f"{source}: its last line is left out, since a review was stopped before it had saved it.")
                 for item in read_json(opened):
                     if isinstance(item, Bad):  # --skip-bad is for documents: a decision is never dropped
                         raise InputError(f"{item.place}: {item.cause}")
@@ -154,6 +157,28 @@ def read_decisions(sources: Inputs) -> list[Decision]:
         else:
             decision.place = ""
     return [decision for decision in decisions if decision.place]
+
+
+@contextlib.contextmanager
+def _whole_lines(path: PathLike) -> Iterator[tuple[Source, bool]]:
+    """The file without a torn line, and whether it has one."""
+    with open_source(path, ReadOptions()) as source:
+        whole = _without_torn_line(content := source.content())
+    with open_bytes(source.name, whole, ReadOptions(), lambda _: None) as source:
+        yield source, len(whole) < len(content)
+
+
+def _without_torn_line(content: bytes) -> bytes:
+    """A kill can stop even a single write. Such a line was never confirmed. A person's faulty line stays an error."""
+    last = content[content.rfind(b"\n") + 1 :]
+    is_ours = last and any(opening.startswith(last[: len(opening)]) for opening in _OPENINGS)
+    for ending in (b"", b"0") if is_ours else ():  # it may end within a number
+        try:
+            msgspec.json.decode(last + ending, type=msgspec.Raw)
+        except (msgspec.DecodeError, RecursionError) as error:
+            if "truncated" in str(error):
+                return content[: -len(last)]
+    return content
 
 
 @contextlib.contextmanager
@@ -171,12 +196,14 @@ def appending(path: PathLike) -> Iterator[BinaryIO]:
 
 
 def append(stream: BinaryIO, record: dict[str, Any]) -> int:
-    """Returns the line's number. It is on disk by then, or else the file is as it was."""
+    """Returns the line's number. It is on disk by then, or else the file has the lines that it had."""
     stream.seek(0)
-    before = stream.read()
+    before = _without_torn_line(stream.read())
     line = b"\n" * (before[-1:] not in b"\n") + to_json(record).encode() + b"\n"
     size, number = len(before), before.count(b"\n") + line.count(b"\n")
     try:
+        if size < stream.tell():
+            stream.truncate(size)
         while line:
             line = line[stream.write(line) :]
         os.fsync(stream.fileno())
@@ -197,7 +224,7 @@ def check_appendable(path: PathLike) -> None:
         raise SettingsError(f"{path}: cannot be written, since its folder does not exist. Make the folder first.")
     is_plain = Path(path).suffix.lower() not in (".gz", ".bz2", ".xz")
     if is_plain and Path(path).is_file():
-        with open_source(path, ReadOptions()) as source:
+        with _whole_lines(path) as (source, _):
             is_plain = is_divisible(source)
     if not is_plain:
         raise SettingsError(f"{path}: answers cannot be added to it. Save it as plain UTF-8, with a decision a line.")

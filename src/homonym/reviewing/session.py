@@ -171,7 +171,7 @@ class Session:
                 known = self._read()
                 if replaced := completing.contradicted(record, in_force(known), known[:seen], self._by_id):
                     record["replaces"] = replaced
-                self._append(stream, record := record | {"id": secrets.token_hex(6)})
+                self._append(stream, record := {"id": secrets.token_hex(6)} | record)
             self._own.append(record["id"])
         self._follow()
         return record

@@ -7,6 +7,7 @@ from typing import Any
 from homonym.errors import SettingsError
 from homonym.formats.documents import Inputs, ReadOptions, read
 from homonym.formats.inputs import paths_among, with_paths_listed
+from homonym.formats.rejects import listener
 from homonym.meaning.files import Identity, check_same, read_encoder
 from homonym.model.model import Model, load
 from homonym.records import Document
@@ -54,7 +55,11 @@ def open_session(
         if Path(decisions).resolve().is_relative_to(Path(path).resolve()):
             raise SettingsError(f"--decisions {decisions} would be read as part of {path}. Keep it somewhere else.")
     if Path(decisions).exists():
-        read_decisions(decisions)  # a fault in it shows before the long work
+        silenced = listener.set(lambda *_: None)  # the session's reading has the same to say
+        try:
+            read_decisions(decisions)  # a fault in it shows before the long work
+        finally:
+            listener.reset(silenced)
     chosen: Any = encoder if opened is None else _encoder_of(opened, encoder)
 
     def cluster(documents: Sequence[Document]) -> Sequence[Document]:
