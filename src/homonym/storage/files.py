@@ -2,6 +2,7 @@
 
 import bz2
 import contextlib
+import errno
 import gzip
 import lzma
 import os
@@ -17,6 +18,9 @@ from homonym.errors import HomonymError, InputError, SettingsError
 PathLike = str | os.PathLike[str]
 
 STANDARD_STREAM = "-"
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
+# Rows wait in the temporary folder on their way to an output, and the system does not say which disk is full.
+MAKE_ROOM = "Make room for the output, and in the temporary folder, which TMPDIR names."
 
 _unfinished: set[Path] = set()
 
@@ -126,9 +130,14 @@ def open_to_workers(path: PathLike) -> None:
 
 def write_error(path: PathLike, error: OSError) -> HomonymError:
     """The message for a full disk, a missing folder or a lack of permission."""
+    remedy = MAKE_ROOM if error.errno in NO_ROOM else "Check that its folder exists, is writable and has free space."
+    return HomonymError(f"{path}: cannot be written: {error.strerror or error}. {remedy}")
+
+
+def scratch_error(error: Exception) -> HomonymError:
+    """The message for a library that fails in the temporary folder."""
     return HomonymError(
-        f"{path}: cannot be written: {error.strerror or error}. "
-        "Check that its folder exists, is writable and has free space."
+        f"Cannot use the scratch space: {error}. Make room in the temporary folder, or name another in TMPDIR."
     )
 
 
