@@ -2,6 +2,8 @@
 
 import contextlib
 import datetime
+import errno
+import os
 import re
 import warnings
 import zipfile
@@ -13,6 +15,7 @@ from homonym.formats.rejects import warn
 from homonym.formats.source import PACKAGE_EXPANSION, Source, check_expansion
 from homonym.formats.tabular.cells import as_rounded
 from homonym.formats.tabular.records import Row, Sheet
+from homonym.storage.files import scratch_error
 
 MAGIC = b"PK\x03\x04"
 
@@ -42,7 +45,9 @@ def read_xlsx(source: Source) -> Iterator[Sheet]:
 
 def write_xlsx(rows: Iterable[Sequence[Any]], stream: BinaryIO, title: str) -> None:
     import openpyxl
+    from lxml.etree import SerialisationError
     from openpyxl.cell import WriteOnlyCell
+    from openpyxl.writer.excel import ExcelWriter
 
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet(title)
@@ -53,12 +58,18 @@ def write_xlsx(rows: Iterable[Sequence[Any]], stream: BinaryIO, title: str) -> N
         cell.data_type = "s"  # never a formula
         return cell
 
-    with contextlib.closing(sheet):
-        for number, row in enumerate(rows):
-            if number == _MAX_ROWS:
-                raise SettingsError(f"A sheet holds only {_MAX_ROWS:,} rows. Write CSV or Parquet instead.")
-            sheet.append([as_text(cell) if isinstance(cell, str) else cell for cell in row])
-    book.save(stream)
+    try:
+        with contextlib.closing(sheet):
+            for number, row in enumerate(rows):
+                if number == _MAX_ROWS:
+                    raise SettingsError(f"A sheet holds only {_MAX_ROWS:,} rows. Write CSV or Parquet instead.")
+                sheet.append([as_text(cell) if isinstance(cell, str) else cell for cell in row])
+    except SerialisationError as error:  # openpyxl keeps the sheet in a temporary file
+        cause = os.strerror(getattr(errno, str(error).removeprefix("IO_"), errno.EIO))
+        raise scratch_error(OSError(cause)) from error
+    # After a failure, `book.save` would leave its archive open, to fail again when it is collected.
+    with zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+        ExcelWriter(book, archive).save()
 
 
 @contextlib.contextmanager
