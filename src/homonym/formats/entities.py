@@ -26,6 +26,7 @@ from homonym.formats.vocabularies.obo import is_obo, read_obo
 from homonym.formats.vocabularies.skos import is_rdf, read_skos
 from homonym.records import Entity, Located
 from homonym.runtime.progress import Advance
+from homonym.storage.files import scratch_error
 
 _ROWS_SAMPLED = 1000
 
@@ -144,9 +145,12 @@ class SeenIds:
     def problem(self, identifier: str, place: str) -> str | None:
         """Note an id, or say that it was seen before."""
         row = identifier.encode(errors="surrogatepass"), place.encode(errors="surrogatepass")
-        if self._seen.execute("INSERT OR IGNORE INTO ids VALUES (?, ?)", row).rowcount:
-            return None
-        (first,) = self._seen.execute("SELECT place FROM ids WHERE id = ?", row[:1]).fetchone()
+        try:
+            if self._seen.execute("INSERT OR IGNORE INTO ids VALUES (?, ?)", row).rowcount:
+                return None
+            (first,) = self._seen.execute("SELECT place FROM ids WHERE id = ?", row[:1]).fetchone()
+        except sqlite3.OperationalError as error:
+            raise scratch_error(error) from error
         where = first.decode(errors="surrogatepass")
         remedy = "Give each entity its own id, or say where the ids are with --columns id=HEADER."
         return f"duplicate id {identifier!r}, first used at {where}. {remedy}"

@@ -2,10 +2,11 @@
 
 import contextlib
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from homonym.formats.rejects import counted, warn
+from homonym.storage.files import scratch_error
 
 if TYPE_CHECKING:
     import sqlite3
@@ -50,12 +51,13 @@ class DocumentIds:
     def add(self, ids: Iterable[str]) -> None:
         self._held += ids
         if len(self._held) >= _IDS_HELD:
-            self._store()
+            with _in_scratch_space():
+                self._store()
 
     def warn_of_duplicates(self) -> None:
         if self._database is None and len(set(self._held)) == len(self._held):
             return
-        with contextlib.closing(self._store()) as database:
+        with _in_scratch_space(), contextlib.closing(self._store()) as database:
             rows = database.execute("SELECT id FROM ids GROUP BY id HAVING count(*) > 1")
             named = [repr(identifier.decode(errors="replace")[:80]) for (identifier,) in rows.fetchmany(_NAMED)]
             count = len(named) + sum(1 for _ in rows)
@@ -75,6 +77,16 @@ class DocumentIds:
         self._database.execute("INSERT INTO ids SELECT value FROM json_each(?)", [json.dumps(self._held)])
         self._held.clear()
         return self._database
+
+
+@contextlib.contextmanager
+def _in_scratch_space() -> Iterator[None]:
+    import sqlite3
+
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        raise scratch_error(error) from error
 
 
 def _listed(names: Sequence[str], count: int) -> str:

@@ -14,7 +14,6 @@ import msgspec
 import numpy as np
 
 from homonym.coref.mentions.spans import spell_out
-from homonym.errors import HomonymError
 from homonym.formats.jsonl import to_json
 from homonym.formats.locators import on_one_line
 from homonym.formats.rejects import counted, warn
@@ -24,6 +23,7 @@ from homonym.names.finding.documents import TYPES
 from homonym.names.naming import choose_names
 from homonym.records import Document, Mention
 from homonym.runtime.progress import say
+from homonym.storage.files import scratch_error
 from homonym.text.kinds import OTHER, PERSON, kind_of
 
 LINKED, NEW = "e", "n"  # a key is one of these and then an id, since a cluster may have an entity's id
@@ -164,9 +164,7 @@ def open_register(types: str | Sequence[str] | None) -> Iterator[Register]:
         with contextlib.closing(sqlite3.connect("")) as database:
             yield Register(database, [types] if isinstance(types, str) else types or ())
     except sqlite3.OperationalError as error:
-        raise HomonymError(
-            f"Cannot use the scratch space: {error}. Make room in the temporary folder, or name another in TMPDIR."
-        ) from error
+        raise scratch_error(error) from error
 
 
 def _key(mention: Mention) -> str | None:

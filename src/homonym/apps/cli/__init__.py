@@ -17,6 +17,7 @@ from homonym._version import VERSION
 from homonym.apps.cli import interrupts
 from homonym.errors import HomonymError, HomonymWarning
 from homonym.runtime.progress import say, show_progress
+from homonym.storage.files import MAKE_ROOM, NO_ROOM
 
 COMMANDS = (
     "demo",
@@ -96,7 +97,7 @@ def _reporting() -> Iterator[None]:
             yield
             sys.stdout.flush()
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # so that the flush at exit is quiet too
+        _abandon_standard_output()
         raise SystemExit(141) from None
     except KeyboardInterrupt:
         raise SystemExit(interrupts.EXIT_STATUS) from None
@@ -105,12 +106,22 @@ def _reporting() -> Iterator[None]:
     except HomonymError as error:
         _fail(str(error))
     except OSError as error:
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}.")
+        cause = f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror or error}."
+        _fail(f"{cause} {MAKE_ROOM}" if error.errno in NO_ROOM else cause)
     finally:
         show_progress(False)
 
 
+def _abandon_standard_output() -> None:
+    """Or the flush at exit would fail again, with a second message and another exit status."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _fail(message: str) -> NoReturn:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _abandon_standard_output()
     if not interrupts.pressed.is_set():
         print(f"Error: {message}", file=sys.stderr)
     raise SystemExit(2)
