@@ -50,7 +50,7 @@ class Source:
         self.stream = io.BufferedReader(self._metered, 1 << 18)
         self._whole: BinaryIO | None = None
 
-    @property
+    @functools.cached_property
     def suffix(self) -> str:
         return format_suffix(self.path)
 

@@ -35,9 +35,12 @@ def is_html(source: Source) -> bool:
 
 
 def read_html(source: Source, identifier: str) -> Parts:
+    yield Located(source.name, {"id": identifier, **from_html(_markup(source), source.name)})
+
+
+def _markup(source: Source) -> str:
     content = source.content(MAX_RECORD)
-    markup = decoded(content, source.name, declared_charset(content), source.options.encoding)
-    yield Located(source.name, {"id": identifier, **from_html(markup, source.name)})
+    return decoded(content, source.name, declared_charset(content), source.options.encoding)
 
 
 def declared_charset(content: bytes) -> str | None:

@@ -1,6 +1,7 @@
 """SKOS and SKOS-XL thesauri, in RDF/XML, Turtle or N-Triples."""
 
 import re
+import sys
 from collections import Counter
 
 from homonym.errors import InputError
@@ -37,14 +38,15 @@ def read_skos(source: Source, chosen: str = "") -> Records:
     """`chosen` may be `prefLabel@de`, to take one language only."""
     resources = _parse(source)
     labelled = {
-        iri: labels
+        iri: said
         for iri, said in resources.items()
-        if any(labels := [_labels(said, kind, resources) for kind in _LABELS])
+        if any(_labels(said, kind, resources) for kind in _LABELS)
         and _NO_CONCEPTS.isdisjoint(kind for kind, _ in said.get("type", ()))
     }
     if not labelled:
         raise InputError(f"{source.name}: has no concept with a skos:prefLabel. Of RDF, only SKOS is read as a list.")
-    languages = Counter(language for labels in labelled.values() for _, language in labels[0] if language)
+    preferred = (label for said in labelled.values() for label in _labels(said, "prefLabel", resources))
+    languages = Counter(language for _, language in preferred if language)
     label, _, only = chosen.lower().partition("@")
     only = only if label.endswith("preflabel") else ""
     if only and not any(_is_in(language, only) for language in languages):
@@ -56,8 +58,12 @@ def read_skos(source: Source, chosen: str = "") -> Records:
         kept = [each for each in values if not only or not each[1] or _is_in(each[1], only)]
         return [text for text, _ in sorted(kept, key=lambda each: (not _is_in(each[1], main), each[1]))]
 
-    names = {iri: in_order(labels[0]) + in_order(labels[1]) + in_order(labels[2]) for iri, labels in labelled.items()}
-    names = {iri: each for iri, each in names.items() if each and not _is_deprecated(resources[iri])}
+    names = {
+        iri: found
+        for iri, said in labelled.items()
+        if (found := [name for kind in _LABELS for name in in_order(_labels(said, kind, resources))])
+        and not _is_deprecated(said)
+    }
     remark(f"{source.name}: {_summary(main, len(languages) > 1 and not only, len(labelled) - len(names))}")
     for iri, (name, *aliases) in names.items():
         said = resources[iri]
@@ -78,7 +84,8 @@ def _parse(source: Source) -> Resources:
 
     def keep(subject: str, predicate: str, value: str, language: str) -> None:
         if (name := _PROPERTIES.get(predicate)) and (text := " ".join(value.split())):
-            resources.setdefault(subject, {}).setdefault(name, []).append((text, language.lower()))
+            text = sys.intern(text) if name == "type" else text  # nearly every concept repeats these two
+            resources.setdefault(subject, {}).setdefault(name, []).append((text, sys.intern(language.lower())))
 
     if _XML.match(source.sample):
         parse_rdf_xml(source.content(), source.name, keep)
