@@ -259,7 +259,7 @@ def test_a_served_model_follows_its_file(model, tmp_path):
     assert served.refreshed() is served
     saved(file, [{"name": "Aunt Izzy", "entity": "brack"}, place("a", "Vellin") | {"entity": "band"}])
     assert answers([served.refreshed().link(RAW[0])]) == {("a", "Vellin"): "band", ("a", "Aunt Izzy"): "brack"}
-    file.write_text("{")
+    file.write_text("{\n")
     with pytest.raises(homonym.ModelError, match="line 1"):
         served.refreshed()
 

@@ -1,6 +1,5 @@
 """What a file of decisions comes to, once undone, stale and conflicting ones are sorted out."""
 
-import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,6 +10,7 @@ from msgspec import UNSET, UnsetType
 from homonym.formats.rejects import counted, remark, warn
 from homonym.records import Document, needs_search
 from homonym.reviewing.decisions import Decision, Span
+from homonym.reviewing.searching import cuts_a_word
 
 K = TypeVar("K")
 
@@ -19,8 +19,6 @@ STALE, MOVED, UNMARKED, CONFLICT, ABSENT, UNKNOWN = "stale", "moved", "unmarked"
 _SHOWN = 20
 _REJECTIONS = 2  # after as many, a spelling that nobody accepted is no longer found
 _PLAIN = str.maketrans("’‘ʼ‐‑–", "'''---", "\xad")
-_INSIDE_A_WORD = re.compile(r"(?:[^\W\d_]|[\u0300-\u036f]){2}")
-_UNSPACED = "\u0e00"  # the scripts from Thai on are written without spaces, or nearly so
 
 
 class Ruling(NamedTuple):
@@ -43,11 +41,6 @@ Rulings = dict[tuple[int, int], Ruling]
 def fold(name: str) -> str:
     """Two names are one if they differ only in case, spacing, accents' encoding and the style of their quotes."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().translate(_PLAIN).split())
-
-
-def cuts_a_word(text: str, place: int) -> bool:
-    pair = text[max(place - 1, 0) : place + 1]
-    return bool(_INSIDE_A_WORD.fullmatch(pair)) and max(pair) < _UNSPACED
 
 
 def cited_documents(decisions: Iterable[Decision]) -> set[str]:

@@ -1,7 +1,6 @@
 """Which spans are mentions once the decisions are in, and which decision holds for each."""
 
 import bisect
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,8 +11,11 @@ from msgspec import UNSET
 
 from homonym.kernels.compiled import Bools, Ints, Longs
 from homonym.records import Document, Mention
-from homonym.reviewing.rules import Rules, Ruling, Rulings, cuts_a_word, fold
+from homonym.reviewing.rules import Rules, Ruling, Rulings, fold
+from homonym.reviewing.searching import Searcher
 from homonym.storage.tables import bounds_of, owners
+
+_WORTH_AN_INDEX = 100  # spellings to seek
 
 
 class Added(NamedTuple):
@@ -83,18 +85,29 @@ class Layout:
                 edit.kept[own[start, end]], edit.ruling[own[start, end]] = ruling.is_name, which
             elif ruling.is_name:
                 added[Added(number, start, end)] = which
-                for span, rows in own.items() if self.searched[number] else ():
-                    if span[0] < end and start < span[1] and span not in decided:
-                        edit.kept[rows] = False
+        if added and self.searched[number]:
+            taken = bytearray(len(self.documents[number]["text"]))
+            for _, start, end in added:
+                _take(taken, start, end)
+            for span, rows in own.items():
+                if span not in decided and taken.find(1, *span) >= 0:
+                    edit.kept[rows] = False
         return added
 
     def _seek(
         self, edit: Edit, sought: dict[str, bool], decided: dict[int, Rulings], of_name: dict[str, int]
     ) -> dict[Added, int]:
         """The further spans that decided spellings have in raw text. Decided spans, then longer ones, come first."""
-        taken, added = defaultdict[int, list[tuple[int, int]]](list), {}
+        if not sought:
+            return {}
+        searcher, starts, _ = self._raw
+        if len(sought) >= _WORTH_AN_INDEX:
+            searcher.index()
+        taken, added = bytearray(len(searcher.text)), {}
         for number, rulings in decided.items():
-            taken[number] = [span for span, ruling in rulings.items() if ruling.is_name]
+            for (start, end), ruling in rulings.items():
+                if ruling.is_name and self.searched[number]:
+                    _take(taken, starts[number] + start, starts[number] + end)
         for spelling in sorted(sought, key=lambda each: (not sought[each], -len(each))):
             if (which := of_name.get(fold(spelling), -1)) >= 0 and not edit.rulings[which].is_name:
                 continue
@@ -106,13 +119,13 @@ class Layout:
                     not sought[spelling] and (edit.ruling[inner] >= 0).any()
                 ):
                     continue
-                if not any(low < end and start < high for low, high in taken[number]):
-                    taken[number].append((start, end))
+                if taken.find(1, starts[number] + start, starts[number] + end) < 0:
+                    _take(taken, starts[number] + start, starts[number] + end)
                     edit.kept[inner], added[span] = False, which
         return added
 
     @cached_property
-    def _raw(self) -> tuple[str, list[int], Ints]:
+    def _raw(self) -> tuple[Searcher, list[int], Ints]:
         """The searched texts as one, where each document starts in it, and the mention at each place."""
         texts = [
             d["text"] + "\0" if searched else "" for d, searched in zip(self.documents, self.searched, strict=True)
@@ -122,7 +135,7 @@ class Layout:
         for row in np.flatnonzero(self.searched[self.document]).tolist():
             offset, mention = starts[self.document[row]], self.mentions[row]
             holder[offset + mention["start"] : offset + mention["end"]] = row
-        return "".join(texts), starts, holder
+        return Searcher("".join(texts)), starts, holder
 
     def _find(self, spelling: str, is_decided: bool) -> list[tuple[Added, list[int]]]:
         if (spelling, is_decided) not in self._occurrences:
@@ -131,44 +144,26 @@ class Layout:
 
     def _search(self, spelling: str, is_decided: bool) -> Iterator[tuple[Added, list[int]]]:
         """Where a spelling stands unmarked, and the shorter mentions inside it."""
-        text, starts, holder = self._raw
-        for start, end in _places(text, spelling.strip() if is_decided else spelling, is_decided):
+        searcher, starts, holder = self._raw
+        places = list(searcher.places(spelling.strip() if is_decided else spelling, loosely=is_decided))
+        in_lower_case = set()  # the documents that also have it so
+        if places and not is_decided and spelling.lower() != spelling:
+            in_lower_case = {bisect.bisect_right(starts, at) - 1 for at, _ in searcher.places(spelling.lower())}
+        for start, end in places:
             number = bisect.bisect_right(starts, start) - 1
             span = Added(number, start - starts[number], end - starts[number])
             inner = list(set(holder[start:end].tolist()) - {-1})
-            if all(_is_inside(self.mentions[row], span) for row in inner) and (
-                is_decided or spelling.lower() == spelling or not _has_word(self.documents[number], spelling.lower())
-            ):
+            if number not in in_lower_case and all(_is_inside(self.mentions[row], span) for row in inner):
                 yield span, inner
+
+
+def _take(taken: bytearray, start: int, end: int) -> None:
+    taken[start:end] = b"\1" * (end - start)
 
 
 def _is_inside(mention: Mention, span: Added) -> bool:
     is_shorter = mention["end"] - mention["start"] < span.end - span.start
     return is_shorter and span.start <= mention["start"] and mention["end"] <= span.end and not mention.get("kept")
-
-
-def _has_word(document: Document, word: str) -> bool:
-    return any(_places(document["text"], word, False))
-
-
-def _places(text: str, spelling: str, loosely: bool) -> Iterator[tuple[int, int]]:
-    """Whole words only. `loosely`, the name may have capitals added, or other spacing, apostrophes or accent codes."""
-    forms = [spelling]
-    if loosely:
-        forms += [spelling.upper(), spelling.title()]
-        forms += [form.replace(*pair) for form in forms for pair in ("'’", "’'")]
-        forms += [unicodedata.normalize(how, form) for form in forms for how in ("NFC", "NFD")]
-    for words in dict.fromkeys(tuple(form.split()) if loosely else (form,) for form in forms):
-        start = text.find(words[0])
-        while start >= 0:
-            end = start + len(words[0])
-            for word in words[1:]:
-                gap = text[end : end + 8]
-                after = end + len(gap) - len(gap.lstrip())
-                end = after + len(word) if after > end > 0 and text.startswith(word, after) else 0
-            if end and not (cuts_a_word(text, start) or cuts_a_word(text, end)):
-                yield start, end
-            start = text.find(words[0], start + 1)
 
 
 def edited(
