@@ -1,8 +1,9 @@
 """Kill workers and clients on a real Dask cluster, and fill a disk. Each result is compared with a local run's.
 
-It needs root, for network namespaces and a small file system.
+It needs root, for network namespaces and a small file system. `scale_outputs` has the failures of other outputs.
 """
 
+import json
 import random
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import time
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+import homonym
 from benchmarks.measure import HOMONYM, arguments, blind, print_table, run
 from benchmarks.scale_network import SCHEDULER, Network, await_true, open_network
 from benchmarks.scale_training import first_parts, megabytes_in
@@ -25,6 +27,10 @@ test $? = 2 && "$@" info "$folder/model" --verify >/dev/null && diff -r "$old" "
 
 def content(result: Path) -> bytes:
     return (result / "manifest.json" if result.is_dir() else result).read_bytes()
+
+
+def is_decided(result: Path) -> bool:
+    return any(mention.get("decided") for document in homonym.read(result) for mention in document["mentions"])
 
 
 def start(network: Network, command: Sequence[object], output: Path) -> "subprocess.Popen[bytes]":
@@ -90,20 +96,41 @@ def survives_a_full_disk(dump: Path, old: Path, room: float, work_dir: Path | No
     return outcome.returncode == 0 and "No space left" in outcome.stderr and "Traceback" not in outcome.stderr
 
 
+def decisions_on(gold: Sequence[Path], output: Path) -> Path:
+    """The right answer for one mention in fifty."""
+    with output.open("w", encoding="utf-8") as stream:
+        for document in homonym.read(gold):
+            for mention in document["mentions"][::50]:
+                said = {key: mention[key] for key in ("start", "end", "entity", "cluster") if key in mention}
+                print(json.dumps({"document": document["id"], **said}), file=stream)
+    return output
+
+
 def try_failures(data: Path, folder: Path, network: Network, kills: int) -> Iterator[tuple[str, bool]]:
     dump = first_parts(data / "wiki" / "train.xml.bz2", folder / "dump.xml.bz2", 1)
     model, training = folder / "model", ["train", dump, "--method", "tsrl"]
     texts = blind(data / "wiki" / "dev.jsonl.gz", folder / "texts.jsonl", mentions=False)
     mentions = blind(data / "coref" / "ecb-dev.jsonl.gz", folder / "mentions.jsonl")
+    gold = [data / "wiki" / "dev.jsonl.gz", data / "coref" / "ecb-dev.jsonl.gz"]
+    decided = ["--decisions", decisions_on(gold, folder / "decisions.jsonl")]
     for command, expected, sign in (
         (training, model, "reading-contexts"),
         (["link", model, texts, texts], folder / "linked.jsonl", "linking"),
         (["cluster", mentions], folder / "clustered.jsonl", "checkpoint"),
         (["resolve", model, mentions], folder / "resolved.jsonl", "checkpoint"),
+        (["link", model, texts, *decided], folder / "linked-decided.jsonl", "linking"),
+        (["cluster", mentions, *decided], folder / "clustered-decided.jsonl", "checkpoint"),
+        (["resolve", model, mentions, *decided], folder / "resolved-decided.jsonl", "checkpoint"),
     ):
         run([*HOMONYM, *command, "-o", expected])
         same = survives_a_lost_worker(network, command, expected, sign)
-        yield f"a worker is killed during `{command[0]}`: the local result", same
+        if decided[0] in command:
+            yield (
+                f"a worker is killed during `{command[0]} --decisions`: the local result",
+                same and is_decided(expected),
+            )
+        else:
+            yield f"a worker is killed during `{command[0]}`: the local result", same
     for where, room, work_dir in (("scratch files", 10, None), ("the model", 0.3, folder / "scratch")):
         intact = survives_a_full_disk(dump, model, room, work_dir)
         yield f"the disk fills while writing {where}: a clear error, and the old model opens", intact
