@@ -2,7 +2,7 @@
 
 The results are invented: documents of five mentions, of a tenth as many persons as there are mentions, by Zipf's law.
 
-    python -m benchmarks.indexing [--mentions N ...]
+    python -m benchmarks.indexing [--mentions N]
 """
 
 import argparse
@@ -50,22 +50,21 @@ def invent(path: Path, mentions: int) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--mentions", type=int, nargs="+", default=[100_000, 1_000_000])
-    rows = []
+    parser.add_argument("--mentions", type=int, default=1_000_000)
+    mentions, rows = parser.parse_args().mentions, []
     with tempfile.TemporaryDirectory() as folder:
         results = Path(folder, "results.jsonl")
-        for mentions in parser.parse_args().mentions:
-            invent(results, mentions)
-            for command, suffix, peer, script in (
-                ("index", "csv", "pandas", _PANDAS),
-                ("graph", "gexf", "networkx", _NETWORKX),
-            ):
-                output = Path(folder, f"output.{suffix}")
-                own = run([*HOMONYM, command, results, "-o", output])
-                other = run([sys.executable, "-c", script, results, output])
-                time = f"{own.seconds:.0f} s, {own.seconds / other.seconds:.1f} × {peer}"
-                memory = f"{own.megabytes:.0f} MB, {own.megabytes / other.megabytes:.2f} × {peer}"
-                rows.append([f"`{command}`", f"{mentions:,}", time, memory])
+        invent(results, mentions)
+        for command, suffix, peer, script in (
+            ("index", "csv", "pandas", _PANDAS),
+            ("graph", "gexf", "networkx", _NETWORKX),
+        ):
+            output = Path(folder, f"output.{suffix}")
+            own = run([*HOMONYM, command, results, "-o", output])
+            other = run([sys.executable, "-c", script, results, output])
+            time = f"{own.seconds:.0f} s, {own.seconds / other.seconds:.1f} × {peer}"
+            memory = f"{own.megabytes:.0f} MB, {own.megabytes / other.megabytes:.2f} × {peer}"
+            rows.append([f"`{command}`", f"{mentions:,}", time, memory])
     print_table(["command", "mentions", "time", "peak memory"], rows)
 
 
