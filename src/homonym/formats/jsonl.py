@@ -126,7 +126,7 @@ def _read_whole(source: Source) -> Records:
         text, position = text[:-1], position + 1
     decoder = json.JSONDecoder()  # unlike msgspec, it tells where a value ends
     line, counted_to = 1, 0
-    for number in range(1, len(text)):
+    for number in range(1, len(text) + 1):
         between = _BETWEEN_OBJECTS.match(text, position)
         start = between.end() if between else position
         if start == len(text):
