@@ -59,9 +59,9 @@ def read_skos(source: Source, chosen: str = "") -> Records:
         return [text for text, _ in sorted(kept, key=lambda each: (not _is_in(each[1], main), each[1]))]
 
     names = {
-        iri: found
+        iri: texts
         for iri, said in labelled.items()
-        if (found := [name for kind in _LABELS for name in in_order(_labels(said, kind, resources))])
+        if (texts := [name for kind in _LABELS for name in in_order(_labels(said, kind, resources))])
         and not _is_deprecated(said)
     }
     remark(f"{source.name}: {_summary(main, len(languages) > 1 and not only, len(labelled) - len(names))}")
