@@ -5,6 +5,7 @@ how they were made.
 """
 
 import functools
+import itertools
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -12,6 +13,8 @@ from random import Random
 from typing import NamedTuple
 
 import homonym
+from homonym.names.lexicon import PROPER
+from homonym.names.parsing import parse_strings
 from tools.ranker.trials import Trial, without_labels
 from tools.ranker.world import UNSPACED, Thing, World
 
@@ -55,6 +58,14 @@ def _carriers(path: Path) -> list[_Carrier]:
     return carriers
 
 
+@functools.cache
+def _famous_words(path: Path) -> list[str]:
+    """Real names of one word. Without them, only a name that no word list has would be sure to be the listed one."""
+    names = {each["text"][m["start"] : m["end"]] for each in homonym.read(path) for m in each["mentions"]}
+    words = sorted(name for name in names if re.fullmatch("[A-Z][a-z]{3,}", name))
+    return list(itertools.compress(words, parse_strings(words).words["flags"] & PROPER))
+
+
 def _random_carriers(locale: str, random: Random) -> list[_Carrier]:
     fake, space = World(locale, random, ["-"]).fake, "" if locale[:2] in UNSPACED else " "
     word = (lambda: fake.job().split()[0]) if locale == "ko_KR" else fake.word
@@ -87,7 +98,8 @@ def invented_trial(data: Path, number: int) -> Trial:
     carriers = random.sample(carriers, min(len(carriers), 250))
     if locale == "de_DE":
         carriers = _with_nouns(carriers, random)
-    story = _Story(locale, random, carriers, is_even=number < _EVEN_LISTS)
+    famous = _famous_words(data / "news/aida-train.jsonl.gz") if file and random.random() < 0.6 else []
+    story = _Story(locale, random, carriers, famous, is_even=number < _EVEN_LISTS)
     if number >= _UNMIXED_LISTS:
         story.mix_kinds()
     gold = [story.document() | {"id": str(each)} for each in range(_DOCUMENTS)]
@@ -101,13 +113,17 @@ def invented_trial(data: Path, number: int) -> Trial:
 
 
 class _Story:
-    def __init__(self, locale: str, random: Random, carriers: list[_Carrier], *, is_even: bool) -> None:
+    def __init__(
+        self, locale: str, random: Random, carriers: list[_Carrier], famous: list[str], *, is_even: bool
+    ) -> None:
         self.random, self.carriers, self.digressions = random, carriers, 0.15 if is_even else 0.5
         text = " ".join(piece for carrier in carriers for piece in carrier.pieces)
         words = sorted({word for word in re.findall(r"[^\W\d_]{2,14}", text) if word == word.lower()})
         self.topical = [word for word in words if len(word) > 4] or words
         self.glue = [word for word in text.split() if len(word) < 4 and word.isalpha()] or [""]
-        self.world = World(locale, random, words if len(words) < 100 else [w for w in words if len(w) > 2])
+        seen = " ".join([text, *(name for carrier in carriers for name in carrier.names)])
+        famous = [word for word in random.sample(famous, min(len(famous), 300)) if word not in seen]
+        self.world = World(locale, random, words if len(words) < 100 else [w for w in words if len(w) > 2], famous)
         families = round(2 * 30 ** random.random() ** 1.5)
         # A watch list is the case where most names in the text are not the list's business.
         self.strangers = random.uniform(0.5, 0.9) if self._may(0.3) else random.uniform(0, 0.15)

@@ -2,6 +2,7 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
 
@@ -67,8 +68,9 @@ def _faker(locale: str) -> Faker:
 
 
 class World:
-    def __init__(self, locale: str, random: Random, words: list[str]) -> None:
-        """`words` are everyday ones."""
+    def __init__(self, locale: str, random: Random, words: list[str], famous: Sequence[str] = ()) -> None:
+        """`words` are everyday ones, and `famous` are well-known names."""
+        self.famous = famous
         self.fake, self.random, self.words, self.language = _faker(locale), random, words, locale[:2]
         self.fake.seed_instance(random.getrandbits(32))
         self.is_latin = anyascii(self.fake.last_name())[:1] == self.fake.last_name()[:1] or words[0][0] < "ɐ"
@@ -133,6 +135,9 @@ class World:
         one, other = (self.fake.last_name().split()[-1] for _ in range(2))
         return one[: max(len(one) * 2 // 3, 2)] + other[len(other) // 2 :].lower()
 
+    def _coin_or_borrow(self) -> str:
+        return self.random.choice(self.famous) if self.famous and self._may(0.6) else self._coin()
+
     def _person(self, forename: str, surname: str, is_male: bool, suffix: str = "") -> Thing:
         if self.language in (*UNSPACED, "ko"):
             return Thing("person", surname + forename)
@@ -166,7 +171,7 @@ class World:
         )
 
     def _people(self) -> list[Thing]:
-        is_male, surname = self._may(0.55), self._coin() if self._may(0.6) else self.fake.last_name()
+        is_male, surname = self._may(0.55), self._coin_or_borrow() if self._may(0.6) else self.fake.last_name()
         if self.language in (*UNSPACED, "ko"):
             surname = self.fake.last_name()
         forenames = {True: self.fake.first_name_male, False: self.fake.first_name_female}
@@ -174,7 +179,7 @@ class World:
         if self.is_latin and self._may(0.2):  # one with a twin of the other gender, such as Daniel
             starts = {forenames[not is_male]()[:4] for _ in range(200)}
             forename = next((each for _ in range(50) if (each := forenames[is_male]())[:4] in starts), forename)
-        elif self.is_latin and self._may(0.15):  # the word lists know all of Faker's names, but not all real ones
+        elif self.is_latin and self._may(0.25):  # the word lists know all of Faker's names, but not all real ones
             forename = self._coin()
         things = [self._person(forename, surname, is_male)]
         for _ in range(self.random.choice([0, 0, 1, 1, 2])):
@@ -206,7 +211,7 @@ class World:
         return things
 
     def _places(self) -> list[Thing]:
-        name = self._coin() if self._may(0.7) else self.fake.city()
+        name = self._coin_or_borrow() if self._may(0.7) else self.fake.city()
         things = [Thing("place", name, region=self._coin())]
         if self._may(0.2):
             things.append(Thing("place", name, region=self._coin()))
@@ -244,7 +249,7 @@ class World:
         )
 
     def _firms(self) -> list[Thing]:
-        core = self.fake.last_name() if self._may(0.2) else self._coin()
+        core = self.fake.last_name() if self._may(0.2) else self._coin_or_borrow()
         trade = self._trade() * self._may(0.8)
         things = [self._firm(core, trade)]
         if self._may(0.25):
