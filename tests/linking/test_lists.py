@@ -110,6 +110,10 @@ def test_the_dot_that_ends_a_sentence_does_not_count_against_a_short_name(model)
     assert with_dot["text"] == "Orsa Tamm" and with_dot["score"] == pytest.approx(without["score"], abs=0.02)
 
 
+def test_a_firm_that_opens_a_sentence_is_found_with_its_legal_form(model):
+    assert linked(model, "Tolmex Corp. has launched a new engine.") == [("Tolmex Corp.", "tolmex")]
+
+
 def test_a_name_is_found_beside_german_nouns(model):
     assert linked(model, "Im Mai hat der Maler Daniel Halvik Bilder von der See verkauft.") == [
         ("Daniel Halvik", "daniel")

@@ -74,3 +74,18 @@ def test_add_does_not_give_damaged_edits_a_fresh_checksum(model):
     with pytest.raises(homonym.ModelError, match="checksum"):
         homonym.add(model.folder, {"id": "new", "name": "New"})
     assert json.loads((model.folder / "manifest.json").read_bytes())["metadata"] == model.manifest["metadata"]
+
+
+def test_a_state_whose_words_have_no_code_points_is_refused(samples, tmp_path):
+    state = Copy(samples / "state", tmp_path / "state")
+    name = next(name for name in state.arrays if name.endswith("vocabulary.spellings.values"))
+    state.replace(name, state.arrays[name] + np.uint32(1 << 30))
+    state.sign()
+    with pytest.raises(homonym.ModelError, match="words make no sense"):
+        homonym.cluster([{"text": "Dorn Halvik left."}], state=state.folder, workers=1)
+
+
+def test_an_entity_with_a_damaged_count_gives_an_error(model):
+    model.replace("usage.links", np.full_like(model.arrays["usage.links"], np.inf))
+    with pytest.raises(homonym.ModelError, match="checksum"):
+        homonym.load(model.folder).entity("Velin")

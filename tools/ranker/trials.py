@@ -17,6 +17,9 @@ from homonym.names.parsing import PERSONAL, parse_strings
 OWN = ("schnitzler", "mitford", "darwin", "darwin-surnames", "bsnlp-pl", "hipe-de", "lgl", "esco-de", "fair")
 _PARTLY_MARKED = ("darwin", "darwin-surnames", "esco-de")
 _CLASSIFICATIONS = ("esco-de",)  # they have a class for everything, so users' copies seldom lack one
+_CASTS = 300
+_PROPER_NAME = re.compile(r"[A-Z][\w.'’-]*(?: (?:of |de |van |von )?[A-Z][\w.'’-]*)*")
+_TITLE = re.compile(r"^(?:Mr|Miss|Dr)\.? ")
 _MOST_DOCUMENTS = {"aida": 400}
 _WIKI_PAGES, _HELD_OUT_PAGES, _COUNTED_PAGES = 3000, 250, 6000
 
@@ -64,6 +67,7 @@ def real_trials(data: Path, scratch: Path) -> dict[str, list[Callable[[], Trial]
     trials["aida with lists"] = [functools.partial(_with_lists, *news, number) for number in range(4)]
     victorians = data / "own/darwin/entities.jsonl.gz"
     trials["darwin on aida"] = [functools.partial(_strangers, victorians, news[1], number) for number in range(8)]
+    trials["casts"] = [functools.partial(_cast, data / "names/novels-train.jsonl.gz", n) for n in range(_CASTS)]
     trials["wiki"] = [functools.partial(_wiki, data / "wiki/train.xml.bz2", scratch, share) for share in (1.0, 0.1)]
     trials["wiki with lists"] = [functools.partial(_wiki_lists, data / "wiki/train.xml.bz2", n) for n in range(2)]
     return trials
@@ -176,6 +180,44 @@ def _strangers(entity_file: Path, train: Path, number: int) -> Trial:
         entities = [bare(each) | ({"type": "person"} if number > 5 else {}) for each in entities]
     gold = [each | {"date": "1996-08-28"} for each in labelled(documents, {each["id"] for each in entities})]
     return Trial(entities, without_labels(gold, spans=False) * (number % 2), gold, is_complete=True)
+
+
+def _cast(novels: Path, number: int) -> Trial:
+    """A novel in passages, and a list of most of its people and places, each under its longest name."""
+    random, books = Random(number), list(homonym.read(novels))
+    book, names = books[number % len(books)], defaultdict(list)
+    marked = _proper_names(book)
+    for mention in marked:
+        names[mention["entity"]].append((book["text"][mention["start"] : mention["end"]], mention["type"]))
+    share, is_typed, entities = random.uniform(0.5, 1), random.random() < 0.4, []
+    for cluster, uses in names.items():
+        name, kind = max(uses, key=lambda use: (len(_TITLE.sub("", use[0]).split()), len(use[0])))
+        if not entities or random.random() < 1 - (1 - share) ** (len(uses) ** 0.5):
+            plain = _TITLE.sub("", name)
+            entities.append(
+                {"id": cluster, "name": plain if " " in plain else name} | ({"type": kind} if is_typed else {})
+            )
+    gold, length, start = [], random.choice([500, 1500, 4000]), 0
+    for end in [*(stop.end() for stop in re.finditer(r"[a-z]{4}[.!?] (?=[A-Z])", book["text"])), len(book["text"])]:
+        if end - start > length or end == len(book["text"]):
+            inside = [m for m in marked if start <= m["start"] and m["end"] <= end]
+            mentions = [m | {"start": m["start"] - start, "end": m["end"] - start} for m in inside]
+            gold.append({"id": str(start), "text": book["text"][start:end], "mentions": mentions})
+            start = end
+    gold = labelled(gold, {each["id"] for each in entities})
+    return Trial(
+        entities, without_labels(gold, spans=number % 7 == 0) * (random.random() < 0.5), gold, is_complete=True
+    )
+
+
+def _proper_names(book: dict) -> list[dict]:
+    """The book's mentions without their epithets, as in `good Mr. Tamm`. One name always has one entity."""
+    marked, entities = [], {}
+    for mention in book["mentions"]:
+        if name := _PROPER_NAME.search(book["text"], mention["start"], mention["end"]):
+            entity = entities.setdefault(name[0], mention["cluster"])
+            marked.append({"start": name.start(), "end": name.end(), "entity": entity, "type": mention["type"]})
+    return marked
 
 
 def _is_plain_name(title: str) -> bool:

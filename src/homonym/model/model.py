@@ -90,13 +90,14 @@ class Model:
                 return None
             entity = self._lexicon.describe(int(found[0]))
             stored = self._lexicon.columns(found, {"entities": ["flags"], "usage": ["links"]})
+            mentions = int(stored["links"][0])
         prefix = self._stored.metadata["url_prefix"]
         if prefix and stored["flags"][0] & (ARTICLE | LINKED | REDIRECT_TARGET):
             entity.setdefault("url", Site(url_prefix=prefix).url(entity["id"]))
         # Programs may also look for a column of the list beside the entity's own fields.
         if isinstance(fields := entity.get("fields"), dict):
             entity |= {key: text for key, text in fields.items() if key not in entity}
-        return entity | {"mentions": int(stored["links"][0])}
+        return entity | {"mentions": mentions}
 
     def info(self, *, verify: bool = False) -> dict[str, Any]:
         """The model's method, settings and sizes. With `verify`, every file's checksum is checked first."""

@@ -4,6 +4,7 @@ import contextlib
 import itertools
 import json
 import re
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -169,11 +170,11 @@ def reading(kept: Kept) -> Iterator[None]:
 
 def check_segment(kept: Kept, segment: Segment, first: int) -> None:
     """Kernels follow its indices. `first` is the row of its first mention."""
-    revisions = segment.revisions
+    revisions, spellings = segment.revisions, segment.vocabulary.spellings
     for name, is_sound in (
         ("mentions", _mentions_are_sound(segment.mentions)),
         ("terms", _bags_are_sound(segment.bags)),
-        ("words", _is_ragged(segment.vocabulary.spellings)),
+        ("words", _is_ragged(spellings) and spellings.values.max(initial=0) <= sys.maxunicode),
         ("clusters", _verdicts_are_sound(segment.verdicts) and _verdicts_are_sound(revisions)),
         ("revisions", ((revisions.rows >= 0) & (revisions.rows < first)).all()),
     ):

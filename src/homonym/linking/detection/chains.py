@@ -10,7 +10,7 @@ from homonym.linking.batch import Batch, Found
 from homonym.linking.detection.lattice import LONGEST
 from homonym.linking.lexicon import Lexicon
 from homonym.names.comparison import SHORTEST_STEM
-from homonym.names.lexicon import ADDRESS, FUNCTION_WORD, GREETING
+from homonym.names.lexicon import ADDRESS, FUNCTION_WORD, GIVEN_NAME, GREETING, LEGAL_FORM
 from homonym.names.parsing import ROMAN_LIMIT, parse_names
 from homonym.names.parts import WHOLE_WORD, list_parts
 from homonym.names.spans import is_mark, token_facts, widen
@@ -69,6 +69,10 @@ def propose_spans(lexicon: Lexicon, batch: Batch, detected: Found) -> Proposed:
     aliases = np.flatnonzero(matches.probability >= _LEAST_LINK_PROBABILITY)
     first = np.concatenate([detected.first, matches.first[aliases], chains[0]])
     stop = np.concatenate([detected.stop, matches.stop[aliases], chains[1]])
+    # A legal form belongs to the name before it.
+    is_legal_form = words.facts & (LEGAL_FORM | GIVEN_NAME | FUNCTION_WORD) == LEGAL_FORM
+    is_legal_form &= (tokens.shape != LOWER_CASE) & (tokens.gap == AFTER_SPACE)
+    stop = stop + np.append(is_legal_form, False)[stop] * (tokens.shape[stop - 1] != LOWER_CASE)
     first, stop = widen(characters, tokens, first, stop, 0)
     sources = np.zeros((2, len(first)), np.float32)
     sources[0, : len(detected.first)] = detected.probability
