@@ -20,7 +20,8 @@ from tools.fuzz.mutation import edit
 
 LONGEST = 80
 
-_SAMPLES = ["full", "full", "full", "tsrl", "pac", "signhash", "mtrl", "prior", "state", "state", "pairwise-state"]
+_SAMPLES = ["full", "full", "list", "packed", "tsrl", "pac", "signhash", "mtrl", "prior"]
+_SAMPLES += ["state", "segmented-state", "pairwise-state"]
 _ODD_VALUES = [None, True, -1, 0, 2, 0.5, 1e300, 10**30, float("nan"), "", "full", "../a", "\ud83d", [], {}, [[1]]]
 _DTYPES = ["i8", "i4", "u4", "u1", "f4", "f8", "b1", ">i8", "U1", "V8"]
 
