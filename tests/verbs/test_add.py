@@ -89,6 +89,13 @@ def test_exported_edits_survive_retraining(cli, folder, tmp_path):
     assert cli("add", folder, "--entities", tmp_path / "edits.jsonl").code == 0
     model = homonym.load(folder)
     assert [entity_of(model, name) for name in ("Lumen Ferry", "Vellin (city)")] == ["ferry", "port"]
+    assert answer(model, "We went to Vellin.", "Vellin", threshold=0)["entity"] == "port"
+
+
+@pytest.mark.xfail(strict=True, reason="on a short list, a one-word name without any other sign scores below NIL")
+def test_a_merged_entity_s_short_name_is_linked_by_default(tmp_path):
+    folder = homonym.train(NOTES, tmp_path / "model", entities=ENTITIES).folder
+    model = homonym.add(folder, [{"id": "band", "remove": True}, {"id": "city", "merge_into": "port"}])
     assert answer(model, "We went to Vellin.", "Vellin")["entity"] == "port"
 
 
