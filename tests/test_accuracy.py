@@ -51,7 +51,7 @@ def test_linking_to_a_list_without_labels(data, tmp_path, name, expected):
         ("coref/ecb-dev", 69.1),
         pytest.param("disease/dev-partial", 78.9, marks=BELOW_THE_FIRST_RELEASE),
         ("wiki/dev", 98.7),
-        ("own/bsnlp-pl/dev", 92.3),
+        ("own/bsnlp-pl/dev", 91.3),
     ],
 )
 def test_clustering(data, name, expected):

@@ -101,6 +101,13 @@ def test_no_mentions_one_mention_and_empty_or_identical_contexts(method):
     assert sizes([note("Dorn Halvik cut glass.")] * 300) == [300]
 
 
+@pytest.mark.parametrize("count", [20, 100, 300])
+@pytest.mark.parametrize("name", ["Dorn Halvik", "Vellin"])
+@pytest.mark.parametrize("form", ["{} cut glass.", "{} cut glass. Item {}"])
+def test_copies_of_a_note_are_about_one_entity(form, name, count):
+    assert len(homonym.cluster([note(form.format(name, number), name) for number in range(count)]).clusters) == 1
+
+
 @settings(max_examples=25)
 @given(st.lists(st.tuples(st.text(min_size=1, max_size=30), st.lists(st.integers(0, 99), max_size=6)), max_size=6))
 def test_any_spans_get_a_cluster_and_a_score(drawn):

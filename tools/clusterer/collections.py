@@ -71,6 +71,7 @@ def _families(data: Path, articles: Collection) -> Iterator[Family]:
     yield Family("invented", 3, [invented(data, number) for number in range(120)])
     yield Family("recast", 2, [recast(_open(draw.sample(news, size), 1, draw), draw) for size in (30, 100, 300) * 3])
     yield Family("siblings", 1, [_siblings(articles, people, draw) for _ in range(200)])
+    yield Family("reprints", 1, [_reprints(articles, people, draw) for _ in range(80)])
 
 
 _SAMPLES = [(5, 1.0), (30, 1.0), (100, 0.25), (100, 0.25), (100, 0.5), (300, 0.25), (500, 1.0)]
@@ -330,6 +331,18 @@ def _notes(articles: Collection, people: list[str], draw: random.Random) -> Coll
                 relative = draw.choice((f"{other} {last}", f"{first} {other}", f"{other} {draw.choice(people)}"))
                 documents.append(renamed(found.pop(), relative, relative))
             documents += [renamed(document, name) for document in found]
+    return documents
+
+
+def _reprints(articles: Collection, people: list[str], draw: random.Random) -> Collection:
+    """A few notes in many copies, as form letters and signatures are. Some copies differ by a serial number."""
+    window, numbered, documents = draw.choice((10, 20, 50, 200)), draw.random() < 0.3, []
+    name = draw.choice((draw.choice(people), common_name(draw), strange_name(draw), strange_name(draw)))
+    for _ in range(draw.choice((1, 1, 1, 2, 3))):
+        for note in _passages(draw.choice(articles), 1, window, draw, telling=True):
+            note = renamed(note, name)
+            serials = [f" {n}" * numbered for n in range(draw.choice((3, 8, 20, 50, 120, 300)))]
+            documents += [note | {"text": note["text"] + serial} for serial in serials]
     return documents
 
 
