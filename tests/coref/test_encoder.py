@@ -20,8 +20,8 @@ from tests.coref.notes import halvik_notes, ids_of, note, people, shape
 ILLNESSES = [
     note("The patient died of kidney failure after years of dialysis.", "kidney failure", id="a"),
     note("Renal failure was treated with a transplant.", "Renal failure", id="b"),
-    note("A tumour was removed from the left lung.", "tumour", id="c"),
-    note("The scan showed that the tumor had grown.", "tumor", id="d"),
+    note("A cancer was removed from the left lung.", "cancer", id="c"),
+    note("The scan showed that the carcinoma had grown.", "carcinoma", id="d"),
     note("Her asthma gets worse in cold air.", "asthma", id="e"),
 ]
 
@@ -46,12 +46,12 @@ def encoded(monkeypatch):
     return seen
 
 
-def test_two_spellings_are_joined_and_the_explanation_says_why(minilm):
+def test_two_synonyms_are_joined_and_the_explanation_says_why(minilm):
     assert len(set(ids_of(homonym.cluster(ILLNESSES)))) == 5
     result = homonym.cluster(ILLNESSES, encoder=minilm, explain=True)
     assert shape(ids_of(result)[1:]) == [0, 1, 1, 2]
     reasons = {reason["signal"]: reason["detail"] for reason in result[2]["mentions"][0]["explanation"]}
-    assert "tumor" in reasons["cluster_name"] and "encoder's cosine is 0.8" in reasons["cluster_name"]
+    assert "carcinoma" in reasons["cluster_name"] and "encoder's cosine is 0.7" in reasons["cluster_name"]
 
 
 def test_a_synonym_is_a_candidate_however_it_is_spelled(minilm):
@@ -98,7 +98,7 @@ def test_hardly_anything_to_encode(minilm, documents, tmp_path):
 
 def test_the_features_are_those_of_the_vectors_whatever_the_size_of_a_step(minilm, monkeypatch):
     describe, checked = scoring.describe_pairs, []
-    documents = [*people(30, 3, names=2), *ILLNESSES, note("tumor", "tumor", id="bare")]
+    documents = [*people(30, 3, names=2), *ILLNESSES, note("carcinoma", "carcinoma", id="bare")]
     random.Random(0).shuffle(documents)
     expected = homonym.cluster(documents, encoder=minilm, workers=2)
 
