@@ -182,9 +182,9 @@ def test_a_killed_run_resumes_from_its_last_round(choices, tmp_path, monkeypatch
 
     whole = run("whole")
     with pytest.raises(KeyboardInterrupt):
-        run("killed", killed_after=2)
+        run("killed", killed_after=1)
     assert run("killed") == whole
-    assert rounds[2] == rounds[0] - 2 > 0
+    assert rounds[2] == rounds[0] - 1 > 0
     assert sorted(path.name for path in tmp_path.iterdir()) == ["killed", "whole"]
 
 
