@@ -93,6 +93,33 @@ def test_the_guess_for_an_ambiguous_table_can_be_copied(content):
     assert [(e["id"], e["name"]) for e in entities("a.csv", columns)] == [("1", "Kestrel Works"), ("2", "Lumen Ferry")]
 
 
+@pytest.mark.parametrize("first", ["Orsa Tamm", "Kestrel Works Ltd,Vellin", "Orsa Tamm,1"])
+def test_the_guess_for_a_table_without_a_header_keeps_its_first_row(first):
+    with pytest.raises(InputError, match="A guess: --columns name=1\n"):
+        entities(save("a.csv", f"{first}\nYsolde Brack{',2' * (',' in first)}\n"))
+    assert [each["name"] for each in entities("a.csv", {"name": "1"})] == [first.split(",")[0], "Ysolde Brack"]
+
+
+def test_a_first_row_of_one_word_may_be_a_header_or_not():
+    with pytest.raises(InputError, match=r"A guess: --columns name=Vellin\n.*no header: --columns name=1"):
+        entities(save("a.csv", "Vellin\nSarn\n"))
+
+
+@pytest.mark.parametrize("part", ["surname", "first name"])
+@pytest.mark.parametrize("heading", ["title", "name"])
+def test_the_column_that_the_user_calls_the_name_is_the_whole_name(heading, part):
+    record = {heading: "Dyes of Vellin", part: "Brack"}
+    save("a.csv", table([list(record), list(record.values())]))
+    for source in ("a.csv", record):
+        (entity,) = entities(source, {"name": heading})
+        assert (entity["id"], names(entity), entity.get("type")) == ("Dyes of Vellin", ["Dyes of Vellin"], None)
+
+
+def test_an_inverted_name_is_one_alias_and_no_cause_for_a_warning(recwarn):
+    (entity,) = entities(save("a.csv", 'name,aliases\nOrsa Tamm,"Tamm, Orsa"\n'))
+    assert (entity["aliases"], list(recwarn)) == (["Tamm, Orsa"], [])
+
+
 def test_two_lists_have_their_own_columns():
     files = [save("Firms.csv", "A,B\nKestrel Works,x\n"), save("boats.csv", "A,B\nx,Lumen Ferry\n")]
     for pairs in (["Firms.csv:name=A", "boats.csv:Name=B"], ["name=A", "boats.csv:name=B"]):

@@ -43,6 +43,11 @@ def test_edits_are_not_exported_under_the_name_of_a_table(example_model, tmp_pat
     assert not (tmp_path / "edits.csv").exists()
 
 
+def test_an_entity_that_is_given_back_stays_as_it_was(folder):
+    before = homonym.add(folder, FERRY | {"fields": {"flag": "Estmark"}}).entity("ferry")
+    assert homonym.add(folder, before).entity("ferry") == before
+
+
 def test_merges_carry_names_along_a_chain(folder):
     homonym.add(folder, [FERRY, {"id": "city", "merge_into": "ferry"}])
     model = homonym.add(folder, {"id": "ferry", "merge_into": "port"})

@@ -37,6 +37,20 @@ def entities(model, *rows, **settings):
     return [row["entity"] for row in homonym.match(model, rows, column="name", **settings)]
 
 
+@pytest.mark.parametrize(
+    ("content", "column"),
+    [
+        ("Halvik Glass,1\nTarnholm,2\n", "1"),
+        ("1,Halvik Glass\n2,Tarnholm\n", "2"),
+        ("2,Halvik Glass\n1,Tarnholm\n", "2"),
+        ("0,1\n7,Halvik Glass\n8,Tarnholm\n", "1"),  # as pandas heads its columns
+    ],
+)
+def test_a_number_is_a_heading_only_above_names(model, table, content, column):
+    table.write_text(content, encoding="utf-8")
+    assert [row["entity"] for row in homonym.match(model, table, column=column)] == ["glass", "big"]
+
+
 def test_rows_come_back_in_order_with_their_cells_and_formulas_as_text(model, table, cli):
     rows = list(csv.reader(io.StringIO(cli("match", model, table, "--column", "name").out)))
     assert [row[:5] for row in rows] == [

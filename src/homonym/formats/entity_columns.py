@@ -94,7 +94,7 @@ class EntitySchema(Schema):
             if any(field not in found for field in self.chosen):
                 hint = "To name a column of one list only, put the file first, as in --columns staff.csv:name=HEADER."
             elif guess := _guess(headers, found, rows):
-                hint = f"A guess: {flags(guess)}"
+                hint = _offer(guess, headers, is_header=bool(found) or any(map(_is_name_of_listed, headers)))
             else:
                 raise
             raise InputError(f"{error}\n{hint}") from None
@@ -189,7 +189,18 @@ def _tells_apart(cells: Sequence[object]) -> bool:
     return len({str(cell) for cell in cells if not is_empty(cell)}) >= 0.99 * len(cells)
 
 
-def _guess(headers: Sequence[object], found: Mapping[str, int], rows: Sequence[Sequence[Any]]) -> dict[str, str]:
+def _offer(guess: Mapping[str, int], headers: Sequence[object], *, is_header: bool) -> str:
+    """Without a known heading, the row may be the first entity, which the wrong guess would leave out."""
+    named = flags({field: str(headers[column]) for field, column in guess.items()})
+    numbered = flags({field: str(column + 1) for field, column in guess.items()})
+    if is_header:
+        return f"A guess: {named}"
+    if " " in str(headers[guess["name"]]):
+        return f"A guess: {numbered}\nIf that row is a header: {named}"
+    return f"A guess: {named}\nIf that row is the first entity, and no header: {numbered}"
+
+
+def _guess(headers: Sequence[object], found: Mapping[str, int], rows: Sequence[Sequence[Any]]) -> dict[str, int]:
     """The name is the first column of short, varied words, and the id the first other that never repeats."""
     cells = [[row[column] if column < len(row) else None for row in rows] for column in range(len(headers))]
     free = [column for column, header in enumerate(headers) if header and column not in found.values()]
@@ -206,4 +217,4 @@ def _guess(headers: Sequence[object], found: Mapping[str, int], rows: Sequence[S
     ids = [c for c in free if c != name and _tells_apart(cells[c]) and not any(" " in str(x) for x in cells[c])]
     ids = [column for column in ids if column < name or _ID_HEADER.search(str(headers[column]))]
     guess = {"id": ids[0]} if ids and "id" not in found else {}
-    return {field: str(headers[column]) for field, column in (guess | {"name": name}).items()}
+    return guess | {"name": name}

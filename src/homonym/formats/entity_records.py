@@ -42,6 +42,7 @@ class Cleaner:
     def __init__(self, schema: EntitySchema, options: ReadOptions) -> None:
         self.decimal_mark: str | None = "."
         self._schema = schema
+        self._is_name_whole = schema.chosen.keys() & {"name", "first_name", "last_name"} == {"name"}
         self._separators = dict.fromkeys((*_LISTS, "codes"), options.list_separator)
         self.seen: set[str] = set()
         self._layout = functools.lru_cache(256)(self._find_layout)
@@ -72,7 +73,8 @@ class Cleaner:
         if marks := decimal_marks(row.get("popularity") for row in rows):
             self.decimal_mark = marks.pop() if len(marks) == 1 else None
         for field in _LISTS:
-            cells = [row[field] for row in rows if isinstance(row.get(field), str)]
+            written = (row for row in rows if isinstance(row.get(field), str))
+            cells = [row[field] for row in written if not _is_inverted(row[field], str(row.get("name")))]
             joined = " ".join(cell for cell in cells if written_list(cell.strip()) is None)
             mark = next((mark for mark in "|;\n," if mark in joined), None)
             if self._separators[field] or mark is None:
@@ -116,7 +118,8 @@ class Cleaner:
             given["name"] = " ".join(filter(None, [_take(given, key, as_text) for key in layout.joined]))
         name, forms, own = _take(given, "name", as_text), [], {}
         if parts := {part: given.pop(part, None) for part in layout.columns if part in NAME_PARTS}:
-            name, *forms = full_names(name, {part: _as_context(cell) for part, cell in parts.items()}) or [""]
+            texts = {part: _as_context(cell) for part, cell in parts.items()}
+            name, *forms = full_names(name, texts, is_whole=self._is_name_whole) or [""]
             own = {layout.columns[part]: cell for part, cell in parts.items() if cell is not None}
             if parts.get("title"):  # it may as well be a job's
                 given[layout.columns["title"]] = own.pop(layout.columns["title"])
@@ -167,6 +170,8 @@ def _with_fields(rest: Entity) -> Entity:
         fields = written_dict(fields) or fields
     cells = dict(fields) if isinstance(fields, dict) else {"fields": fields}
     cells |= {key: cell for key, cell in rest.items() if not fact_of(key)}
+    if isinstance(rest.get("mentions"), int):  # the count that `Model.entity` adds
+        del cells["mentions"]
     texts = {str(key): text for key, cell in cells.items() if (text := _as_context(cell))}
     kept = {key: cell for key, cell in rest.items() if cell is not None and texts.get(key) != cell}
     return with_facts(kept) | ({"fields": texts} if texts else {})
@@ -178,10 +183,14 @@ def _as_context(cell: object) -> str:
     return "; ".join(as_text(item) if isinstance(item, str | float) else str(item) for item in plain)
 
 
+def _is_inverted(cell: str, name: str) -> bool:
+    """As `Brack, Ysolde` is, which is one alias."""
+    return not re.search("[|;]", cell) and set(re.findall(r"\w+", cell)) == set(re.findall(r"\w+", name))
+
+
 def _split(cell: str, separator: str | None, name: str) -> list[str]:
     if separator in (None, ","):
-        inverted = set(re.findall(r"\w+", cell)) == set(re.findall(r"\w+", name))  # "Brack, Ysolde" is one alias
-        separator = next((mark for mark in "|;" if mark in cell), None if inverted else separator)
+        separator = next((mark for mark in "|;" if mark in cell), None if _is_inverted(cell, name) else separator)
     return [part for line in cell.splitlines() for part in line.split(separator or "\n")]
 
 

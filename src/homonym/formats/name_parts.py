@@ -19,12 +19,12 @@ _WHOLE = re.compile(r",|\b\w\. \w")  # as `Tamm, O.` and `O. Tamm` are
 _BRACKETED = re.compile(r"\s*[(\[]([^()\[\]]*)[)\]]")
 
 
-def full_names(name: str | None, parts: Mapping[str, str]) -> list[str]:
+def full_names(name: str | None, parts: Mapping[str, str], *, is_whole: bool) -> list[str]:
     """The name, then its aliases. `parts` has a key for each column that the list has, even if its cell is empty."""
     first, last = parts.get("first_name", ""), parts.get("last_name", "")
     middle, suffix, nicknames = (_text(parts.get(part, "")) for part in ("middle_name", "suffix", "nickname"))
-    is_part = name and ("first_name" in parts) != ("last_name" in parts) and not _WHOLE.search(name)
-    if name and is_part and not _words(name) & _words(first or last):
+    is_part = not is_whole and ("first_name" in parts) != ("last_name" in parts)
+    if name and is_part and not _WHOLE.search(name) and not _words(name) & _words(first or last):
         # Beside `Vorname`, `Name` is the family name. Beside `Surname`, it is the given name.
         first, last, name = first or (name if last else ""), last or name, None
     called = [each.strip(" \"'“”") for each in re.split(r"[|;,/]", nicknames) if each.strip(" \"'“”")]

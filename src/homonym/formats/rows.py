@@ -19,7 +19,7 @@ from homonym.formats.rejects import Bad, warn, without_bad
 from homonym.formats.source import Source, format_suffix, open_source
 from homonym.formats.tabular import parquet
 from homonym.formats.tabular.columns import Schema, fold
-from homonym.formats.tabular.records import HEADER_WITHIN, Row, is_empty
+from homonym.formats.tabular.records import HEADER_WITHIN, Row, is_empty, is_position
 from homonym.formats.writers import RECORD_FORMATS, named_format, write_json, write_sheet
 from homonym.records import Located
 from homonym.runtime.progress import progress
@@ -104,14 +104,15 @@ class UserTable:
 
     def _below_header(self, start: list[Row | Bad], filled: list[Row]) -> list[Row | Bad] | None:
         """Rows above the header are a title. A table without a header has its columns by number."""
-        if headers := [row for row in filled if self._find(row.cells)]:
+        is_numbered = all(is_position(wanted, [row.cells for row in filled]) for wanted in self._wanted)
+        if not is_numbered and (headers := [row for row in filled if self._find(row.cells)]):
             header = next(row for row in headers if _width(row) > 1 or _width(row) == max(map(_width, headers)))
             self.header = ["" if cell is None else str(cell).lstrip("\ufeff") for cell in header.cells]
             self._choose(header.place)
             return start[start.index(header) + 1 :]
-        numbers = [str(column + 1) for column in range(max(len(row.cells) for row in filled))]
-        if not set(self._wanted) <= set(numbers):
+        if not is_numbered:
             return None
+        numbers = [str(column + 1) for column in range(max(len(row.cells) for row in filled))]
         self.header, self.chosen = [f"column {each}" for each in numbers], list(map(numbers.index, self._wanted))
         return start
 

@@ -114,8 +114,8 @@ def unknown_entities(rules: Rules, model: Model) -> list[Problem]:
     return [
         Problem(
             UNKNOWN,
-            f"{decisions[0].place}: the model has no entity {id_!r}. The decision holds all the same; "
-            "check the id, or add the entity.",
+            f"{decisions[0].place}: the model has no entity {id_!r}. That does not stop a decision, "
+            "but check the id, or add the entity.",
             [each.id for each in decisions],
         )
         for id_, decisions in unknown.items()

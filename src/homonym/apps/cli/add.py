@@ -7,6 +7,7 @@ import homonym
 from homonym.apps.cli.options import ModelFolder
 from homonym.apps.cli.reading import Columns, parse_columns, with_read_options
 from homonym.formats.options import ReadOptions
+from homonym.formats.rejects import counted
 from homonym.runtime.progress import say
 
 
@@ -29,4 +30,4 @@ def command(
 ) -> None:
     """Add, correct, merge and remove entities, without retraining."""
     info = homonym.add(model, entities or [], export=export, columns=parse_columns(columns), options=options).info()
-    say(f"{model} has {info['entities']:,} entities, and {info['edits']:,} edits since it was trained.")
+    say(f"{model} has {info['entities']:,} entities, and {counted(info['edits'], 'edit')} since it was trained.")

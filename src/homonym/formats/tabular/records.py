@@ -54,6 +54,17 @@ def find_header(rows: Sequence[Sequence[Any]], schema: Schema) -> tuple[int, int
     return (-max(scores)[2], max(scores)[0]) if scores else None
 
 
+def is_position(wanted: str, rows: Sequence[Sequence[Any]]) -> bool:
+    """Whether a number that the user gave counts columns. It is a heading only above a column of no numbers."""
+    first = max(rows, key=lambda cells: sum(not is_empty(cell) for cell in cells))
+    below = rows[rows.index(first) + 1 :]
+    for column in (column for column, cell in enumerate(first) if str(cell).strip() == wanted):
+        cells = [str(row[column]).strip() for row in below if column < len(row) and not is_empty(row[column])]
+        if cells and not any(map(str.isdigit, cells)):
+            return False
+    return wanted in map(str, range(1, max(map(len, rows)) + 1))
+
+
 def read_sheets(sheets: Iterator[Sheet], schema: Schema) -> Records:
     """The rows of every sheet that has the needed columns, keyed by our fields and the other headers."""
     for sheet in headed_sheets(sheets, schema):
@@ -96,8 +107,9 @@ def _records(rows: Iterator[Row | Bad], header: Row | None, keys: list[list[str]
 def _columns(rows: list[Row], schema: Schema, name: str) -> tuple[list[str], dict[str, int], Row | None]:
     """The headers, the column of each field, and the header's row."""
     width = max(len(row.cells) for row in rows)
-    located = find_header([row.cells for row in rows], schema)
-    if located is None and (found := _without_header(rows, schema, name)):
+    cells = [row.cells for row in rows]
+    located, is_numbered = find_header(cells, schema), is_position(schema.chosen.get(schema.main, ""), cells)
+    if (located is None or is_numbered) and (found := _without_header(rows, schema, name)):
         numbered = [f"column {column + 1}" for column in range(width)]
         return numbered, found, None
     header = rows[located[0]] if located else max(rows, key=lambda row: sum(not is_empty(c) for c in row.cells))
