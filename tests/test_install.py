@@ -19,6 +19,21 @@ def test_every_file_that_is_not_python_is_package_data():
     assert data and [path for path in data if not any(fnmatch.fnmatch(path.name, each) for each in patterns)] == []
 
 
+def test_a_group_that_is_repeated_possessively_is_atomic():
+    """Before Python 3.11.5, as on Debian 12, `(?:x)*+` keeps what a failed repetition read. `(?>x)*+` does not."""
+    kinds = []
+    for path in (path for path in SOURCES if path.suffix == ".py"):
+        for line in re.findall(r".*\)[*+?]\+.*", path.read_text(encoding="utf-8")):
+            opened = []
+            for token in re.findall(r"\\.|\[(?:\\.|[^]\\])*]|\((?:\?>)?|\)(?:[*+?]\+)?", line):
+                if token[0] == "(":
+                    opened.append(token)
+                elif token[0] == ")" and opened:
+                    kinds += [(path.name, opened.pop(), token)]
+    repeated = [(name, start) for name, start, end in kinds if end != ")"]
+    assert repeated and [name for name, start in repeated if start != "(?>"] == []
+
+
 def test_every_extra_that_a_message_names_exists():
     code = "".join(path.read_text(encoding="utf-8") for path in SOURCES if path.suffix == ".py")
     named = set(re.findall(r'import_extra\([^,()]+, "(\w+)"\)', code))

@@ -50,7 +50,8 @@ def record_of(version):
 
 def unpack(version, folder):
     with tarfile.open(FOLDER / f"version-{version}.tar.xz") as archive:
-        archive.extractall(folder, filter="data")
+        archive.extraction_filter = getattr(tarfile, "data_filter", None)  # from Python 3.11.4
+        archive.extractall(folder)
     return Path(folder)
 
 

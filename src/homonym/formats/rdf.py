@@ -14,7 +14,7 @@ RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
 BASE = "http://document.invalid/"  # of relative IRIs
 # A directive, or a first triple, whose subject may be a blank node or a relative IRI.
 TURTLE = re.compile(
-    r"(?:\s|#.*+)*+(?:@prefix|@base|PREFIX\s|BASE\s|(?i:prefix\s++[\w.-]*+:|base)\s*+<[^\s>]*+>"
+    r"(?>\s|#.*+)*+(?:@prefix|@base|PREFIX\s|BASE\s|(?i:prefix\s++[\w.-]*+:|base)\s*+<[^\s>]*+>"
     r"|(?:_:[^\s<]++|<[^\s>]*+>|\[)\s*+<[A-Za-z][\w+.-]*+:[^\s>]*+>|<[a-z]+:[^\s>]*>)"
 )
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 # The scripts from Thai on are written without spaces, or nearly so.
-_WORD = re.compile(r"(?:[^\W\d_\u0e00-\U0010ffff]++|[\u0300-\u036f])++")
+_WORD = re.compile(r"(?>[^\W\d_\u0e00-\U0010ffff]++|[\u0300-\u036f])++")
 
 
 def cuts_a_word(text: str, place: int) -> bool:

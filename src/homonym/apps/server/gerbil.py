@@ -20,7 +20,7 @@ _PARSING_COST = 100
 _BASES = 3
 # Just enough of Turtle to tell IRIs and @base from strings and comments. A missing end matches, to stay linear.
 _TOKEN = re.compile(
-    r"""(?P<quotes>"{3}|'{3}|"|')(?:\\.|(?!(?P=quotes)).)*+(?:(?P=quotes)(?:(?<="{3})"{1,2}|(?<='{3})'{1,2})?)?"""
+    r"""(?P<quotes>"{3}|'{3}|"|')(?>\\.|(?!(?P=quotes)).)*+(?:(?P=quotes)(?:(?<="{3})"{1,2}|(?<='{3})'{1,2})?)?"""
     r"|\#[^\n]*+|\\.|<(?P<iri>[^>]*+)|(?P<base>base)(?=[\s<\#])",
     re.DOTALL | re.IGNORECASE,
 )

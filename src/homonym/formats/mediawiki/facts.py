@@ -23,7 +23,7 @@ _INFOBOX = re.compile(r"\{\{\s*+(?:\w+:)?infobox[\s_]*+([^|{}<\n]{0,60})", re.IG
 _ORGANIZATIONS = ("band", "club", "school", "airline")
 _LIFE_ARGUMENT = re.compile(r"\|\s*+(birth|death)[_ ]?date\s*+=[ \t]*+((?:\{\{[^{}]*+\}\}|[^|\n<{]){0,200})")
 _DATE_TEMPLATE = re.compile(
-    r"\{\{[^|]*+\|(?:[^|=]*+=[^|]*+\|)*+\s*+(\d{3,4})\s*+(?:\|\s*+(\d\d?)\s*+\|\s*+(\d\d?)\b|[|}])"
+    r"\{\{[^|]*+\|(?>[^|=]*+=[^|]*+\|)*+\s*+(\d{3,4})\s*+(?:\|\s*+(\d\d?)\s*+\|\s*+(\d\d?)\b|[|}])"
 )
 _WRITTEN_YEAR = re.compile(r"\b\d{3,4}\b")
 

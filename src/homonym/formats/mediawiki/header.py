@@ -13,7 +13,7 @@ from homonym.storage.files import PathLike, open_input
 HEADER_BYTES = 1 << 18
 _USUAL_HEADER_BYTES = 1 << 14
 
-_PROLOGUE = re.compile(r"(?:\s++|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
+_PROLOGUE = re.compile(r"(?>\s++|<\?.*?\?>|<!--.*?-->)*+", re.DOTALL)
 _DUMP_START = re.compile(r"<(?:!DOCTYPE\s+)?mediawiki[\s>\[]")
 _HEADER_END = re.compile(r"<page[\s>]|</mediawiki>")
 _DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["'](?!utf)([\w-]+)""", re.IGNORECASE)

@@ -11,9 +11,9 @@ _MOST_SPELLINGS, _LONGEST_SPELLING = 10, 100
 
 # Innermost first. `-{{` opens a template, and `-{{{` a rule that starts with one.
 _OPENS = r"\{(?!\{[^{])"
-_RULE = re.compile(rf"<(?:nowiki|pre)>[^<]*+|-{_OPENS}((?:[^-}}]++|-(?!{_OPENS})|\}}(?!-))*+)\}}-")
+_RULE = re.compile(rf"<(?:nowiki|pre)>[^<]*+|-{_OPENS}((?>[^-}}]++|-(?!{_OPENS})|\}}(?!-))*+)\}}-")
 _FLAGS = re.compile(r"([A-Za-z;\s-]*+)\|")
-_VARIANT = re.compile(rf"(?:^|;)\s*+(?:([^;:=]++)=>\s*+)?(?:{'|'.join(names.WITH_VARIANTS)}|ike)(?:-[A-Za-z]++)*+\s*+:")
+_VARIANT = re.compile(rf"(?:^|;)\s*+(?:([^;:=]++)=>\s*+)?(?:{'|'.join(names.WITH_VARIANTS)}|ike)(?>-[A-Za-z]++)*+\s*+:")
 _PAGE_RULES = re.compile(r"\{\{\s*+(?:[Nn]ote)?TA\s*+\|([^{}]*+)")
 _HIDING_FLAGS = frozenset("HT-ND")
 

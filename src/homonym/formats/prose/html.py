@@ -9,7 +9,7 @@ from homonym.formats.source import MAX_RECORD, Source, decoded
 from homonym.records import Document, Located
 
 _SUFFIXES = (".html", ".htm", ".xhtml", ".shtml")
-_START = re.compile(rb"(?:\s|<\?xml[^>]*>|<!--(?>.*?-->))*+<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
+_START = re.compile(rb"(?>\s|<\?xml[^>]*>|<!--(?>.*?-->))*+<(?:!doctype\s+html|html|head|body)[\s>]", re.I | re.S)
 _CHARSET = re.compile(rb"<(?:meta\s[^<>]*?charset|\?xml\s[^<>]*?encoding)\s*=\s*[\"']?([\w.:-]+)", re.I)
 _SPACES = re.compile(r"\s+")
 _INVISIBLE = re.compile("[\xad\u200b\ufeff]")

@@ -19,11 +19,11 @@ MOST_ELEMENTS = 3_000_000
 
 _ROOTS = ("TEI", "TEI.2", "teiCorpus", "teiCorpus.2", "listPerson", "listPlace", "listOrg", "listBibl")
 _ROOT = re.compile(
-    rb"(?:\xef\xbb\xbf|\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+<(?:([\w.-]+):)?([\w.-]+)([^>]*)",
+    rb"(?>\xef\xbb\xbf|\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^\[>]*+(?:\[.*?\]\s*)?>)*+<(?:([\w.-]+):)?([\w.-]+)([^>]*)",
     re.DOTALL,
 )
 _DECLARED = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["']((?!utf)[\w.-]+)""", re.IGNORECASE)
-_TAG = re.compile(rb"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
+_TAG = re.compile(rb"""(?>[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 _BEFORE_XML = re.compile(rb"(?:\xef\xbb\xbf)?\s*")
 
 

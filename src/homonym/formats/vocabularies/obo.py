@@ -8,9 +8,9 @@ from homonym.formats.rejects import Bad, Records, counted, remark
 from homonym.formats.source import Source, is_undecoded
 from homonym.records import Entity, Located
 
-_START = re.compile(r"(?:\s|!.*+)*+(?:format-version:|\[(?:Term|Typedef|Instance)\]\s)")
+_START = re.compile(r"(?>\s|!.*+)*+(?:format-version:|\[(?:Term|Typedef|Instance)\]\s)")
 _TAGGED = re.compile(r"\s*([\w-]+)\s*:\s*(.*)", re.DOTALL)
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"(.*)')
+_QUOTED = re.compile(r'"((?>[^"\\]|\\.)*+)"(.*)')
 _TRAILER = re.compile(r"\s(?:!(?:\s|$)|\{[\w:/.#-]+\s?=)")  # a comment, or qualifiers
 _ESCAPE = re.compile(r"\\(.)")
 _SYNONYMS = ("synonym", "exact_synonym", "narrow_synonym", "related_synonym")
